@@ -1,0 +1,44 @@
+// The one header of a generated host file.
+#pragma once
+
+#include <weft/arithmetic.h>
+#include <weft/entry.h>
+
+// Without -march, a kernel is built for three instruction sets, and the loader picks one.
+#if defined(__x86_64__) && !defined(__AVX2__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define WEFT_CPU_KERNEL __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define WEFT_CPU_KERNEL
+#endif
+
+// An `exact` function fuses no multiply-add. GCC takes the request before the function, and Clang inside it.
+#ifdef __clang__
+#define WEFT_EXACT
+#define WEFT_EXACT_BODY _Pragma("clang fp contract(off)")
+#else
+#define WEFT_EXACT __attribute__((optimize("fp-contract=off")))
+#define WEFT_EXACT_BODY
+#endif
+
+// Define WEFT_WITH_CUDA when the generated .cu file is linked too.
+#ifdef WEFT_WITH_CUDA
+#define WEFT_IF_CUDA(function) function
+#else
+#define WEFT_IF_CUDA(function) nullptr
+#endif
+
+namespace weft {
+
+// A member of one of the program's objects, or null if the pointer that leads to the object is null.
+inline char* member(const void* object, Index offset) {
+  return object ? static_cast<char*>(const_cast<void*>(object)) + offset : nullptr;
+}
+
+template <class T> T load(const void* address) {
+  T value{};
+  if (address)
+    std::memcpy(&value, address, sizeof value);
+  return value;
+}
+
+} // namespace weft

@@ -1,0 +1,149 @@
+// What a driver calls. A driver is a stretch's sequential control flow; every rank of a run executes it in step.
+#pragma once
+
+#include <weft/kernel.h>
+
+namespace weft {
+
+class Execution; // The runtime's state for one call on one rank.
+
+// Names storage, so swapping two handles moves no data.
+struct Array {
+  int id;
+};
+
+// Uninitialised memory of `bytes` for each thread. A CPU kernel gets its own; a GPU kernel gets all threads' memory,
+// one after another in the order of their linear numbers.
+struct Scratch {
+  Index bytes;
+};
+
+class Run {
+public:
+  Run(Execution& execution, Array* arrays, bool tracks, bool on_device)
+      : execution_(execution), arrays_(arrays), tracks_(tracks), on_device_(on_device) {}
+
+  // The arrays in the order in which the entry declared them. Swaps reach the program through these references.
+  Array& array(int position) { return arrays_[position]; }
+
+  // Gives each rank one contiguous block of `dimension`, for the kernels that follow the array.
+  void distribute_in_blocks(Array array, int dimension);
+
+  [[nodiscard]] bool on_device() const { return on_device_; }
+
+private:
+  friend class Step;
+  Execution& execution_;
+  Array* arrays_;
+  bool tracks_; // False when all data lies in this process's memory, where footprints are not needed.
+  bool on_device_;
+};
+
+// Element (row, column) is element `offset + row * row_stride + column * column_stride` of the array.
+struct Matrix {
+  Array array;
+  Index offset, row_stride, column_stride;
+};
+
+// c(i, j) += alpha * a(i, k) * b(k, j) in float or double, where i is the split loop and j - i lies in `diagonals`.
+struct Product {
+  Matrix c, a, b;
+  Range columns, depth;
+  double alpha;
+  Range diagonals = anywhere;
+};
+
+// One launch of a kernel. Call `follow` first if at all, then declare the footprints, then launch once.
+// A footprint is a function from a non-empty chunk of the split loop to a Box.
+class Step {
+public:
+  // `work` estimates the operations of all iterations together.
+  Step(Run& run, const Kernel& kernel, Range iterations, double work)
+      : run_(run), kernel_(kernel), iterations_(iterations), work_(work) {}
+
+  // Iteration i runs on the rank whose block of `array` holds i + offset. Without this, ranks share the range evenly.
+  void follow(Array array, Index offset) {
+    followed_ = array.id;
+    offset_ = offset;
+  }
+
+  // Brings what a chunk reads to the place where it runs: halos from other ranks, copies to a device.
+  template <class Footprint> void fetch(Array array, Footprint footprint) { declare(array, Use::read, footprint); }
+  // A chunk stores every element of its box.
+  template <class Footprint> void overwrite(Array array, Footprint footprint) {
+    declare(array, Use::overwrite, footprint);
+  }
+  // A chunk may store bytes in its box, and no two chunks store the same byte. This fetches the box too.
+  template <class Footprint> void modify(Array array, Footprint footprint) { declare(array, Use::modify, footprint); }
+  // Chunks add to elements of their boxes, and use the array in no other way. A CPU kernel adds plainly, to a
+  // private copy; a GPU kernel adds atomically.
+  template <class Footprint> void accumulate(Array array, Footprint footprint) {
+    declare(array, Use::accumulate, footprint);
+  }
+
+  // Estimated trip counts of the loops on a GPU kernel's axes. The runtime fills in the split loop's own.
+  void spread(Index x, Index y = 1, Index z = 1) {
+    extents_[0] = x;
+    extents_[1] = y;
+    extents_[2] = z;
+  }
+
+  template <class... Values> void launch(Values... values) { start(nullptr, nullptr, values...); }
+
+  // Launches, and gives every rank the combined partial results. False if there were no iterations.
+  template <class Partial, class... Values> bool reduce(Partial& total, Values... values) {
+    start(&total, nullptr, values...);
+    return !iterations_.empty();
+  }
+
+  // Has BLAS or cuBLAS compute what the kernel computes, and launches the kernel where they cannot.
+  template <class... Values> void multiply(const Product& product, Values... values) {
+    start(nullptr, &product, values...);
+  }
+
+  enum class Use : unsigned char { read, overwrite, modify, accumulate };
+
+private:
+  friend class Execution;
+
+  template <class Footprint> void declare(Array array, Use use, Footprint& footprint) {
+    if (run_.tracks_ || use == Use::accumulate)
+      declare(array, use, &footprint,
+              [](void* self, Range chunk) -> Box { return (*static_cast<Footprint*>(self))(chunk); });
+  }
+  // Evaluates the footprint before it returns.
+  void declare(Array array, Use use, void* footprint, Box (*evaluate)(void*, Range));
+
+  template <class T> static Argument argument(T value) {
+    using Kind = Argument::Kind;
+    if constexpr (std::is_same_v<T, Array>)
+      return Argument::of(Kind::array, value);
+    else if constexpr (std::is_same_v<T, Scratch>)
+      return Argument::of(Kind::scratch, value);
+    else if constexpr (std::is_same_v<T, Index>)
+      return Argument::of(Kind::index, value);
+    else if constexpr (std::is_floating_point_v<T>)
+      return Argument::of(Kind::real, value);
+    else
+      return Argument::of(std::is_signed_v<T> ? Kind::signed_integer : Kind::unsigned_integer, value);
+  }
+
+  template <class... Values> void start(void* total, const Product* product, Values... values) {
+    Argument arguments[sizeof...(Values) + 3] = {argument(values)...}; // With room for partials and chunk bounds.
+    execute(arguments, sizeof...(Values), total, product);
+  }
+  void execute(Argument* arguments, int count, void* total, const Product* product);
+
+  Run& run_;
+  const Kernel& kernel_;
+  Range iterations_;
+  double work_;
+  int followed_ = -1;
+  Index offset_ = 0;
+  Index extents_[3] = {1, 1, 1};
+};
+
+// The size of a core's largest private cache, from which CPU kernels take their tile sizes.
+Index cache_bytes();
+
+} // namespace weft
