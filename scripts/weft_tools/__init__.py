@@ -1,0 +1,1 @@
+"""What the benchmark, the GPU check and the end-to-end tests share."""

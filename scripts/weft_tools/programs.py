@@ -1,0 +1,64 @@
+"""Marked programs: the samples, the end-to-end tests and users' own."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from .commands import ROOT, Failure
+from .comparison import Tolerance
+
+SAMPLES = ROOT / "samples"
+TEST_PROGRAMS = ROOT / "test" / "end-to-end" / "programs"
+SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx")
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """A sample's arguments. Tests of results use its defaults."""
+
+    tiny: list[str]  # For race checkers.
+    large: list[str]  # For timing.
+
+
+SAMPLE_SIZES = {
+    "cg": Sizes(["20", "3"], ["1000", "200"]),
+    "heat": Sizes(["35", "3"], ["2000", "400"]),
+    "matmul": Sizes(["21"], ["1200"]),
+    "nbody": Sizes(["70", "2"], ["8000", "8"]),
+}
+
+
+def sources_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.iterdir() if path.suffix in SOURCE_SUFFIXES)
+
+
+def sizes_of(source: Path) -> Sizes | None:
+    return SAMPLE_SIZES[source.stem] if source.resolve().parent == SAMPLES else None
+
+
+def require_sources(sources: list[Path]) -> None:
+    for source in sources:
+        if source.suffix not in SOURCE_SUFFIXES or not source.is_file():
+            raise Failure(f"{source} is not a C or C++ source file")
+
+
+def for_language(source: Path, c: str, cxx: str) -> str:
+    return c if source.suffix == ".c" else cxx
+
+
+def standard_flag(source: Path) -> str:
+    return for_language(source, "-std=gnu11", "-std=c++17")
+
+
+def parallel_lines(source: Path) -> list[int]:
+    """The lines of the regions that must run in parallel: all but those with a comment, such as `// sequential`."""
+    lines = enumerate(source.read_text(errors="replace").split("\n"), 1)
+    return [number for number, line in lines if re.fullmatch(r"\s*#pragma weft\b[^/]*", line)]
+
+
+def tolerance_of(source: Path) -> Tolerance:
+    """A test program that computes in float may loosen the default with a line such as `// tolerance: 1e-4`."""
+    stated = re.search(r"^// tolerance: (\S+)$", source.read_text(errors="replace"), re.MULTILINE)
+    return Tolerance(float(stated[1])) if stated else Tolerance()

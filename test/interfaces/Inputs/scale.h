@@ -1,0 +1,5 @@
+#pragma once
+
+#define FACTOR 3
+
+void scale(double* a, int n);
