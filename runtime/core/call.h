@@ -1,0 +1,74 @@
+// What an entry function has said about one call.
+#pragma once
+
+#include "core/storage.h"
+
+#include <string>
+
+namespace weft {
+
+// Bytes of the program's memory.
+struct Bytes {
+  const char* name;
+  char* address;
+  Index size;
+};
+
+struct ProgramArray {
+  const char* name;
+  const char* start; // Element 0, or the table of rows.
+  Index row_stride;
+  bool row_ends = false;
+  bool has_empty_dimension = false;
+  std::span<const Field> fields = {};
+  Range touched = {}, maybe_touched = {};
+  bool touches_anything = false;
+  const char* object_begin = nullptr;
+  const char* object_end = nullptr;
+  Bytes holder = {};
+};
+
+struct Result {
+  Bytes destination;
+  const char* value;
+  Type type;
+};
+
+class Call {
+public:
+  // Calls are recycled, so that a warm one allocates nothing.
+  static Call* obtain();
+  static void recycle(Call* call);
+
+  const Stretch* stretch = nullptr;
+  Work work{};
+  // These four are indexed by the array's id. The last two are filled when the run starts.
+  std::vector<ProgramArray> arrays;
+  std::vector<Layout> layouts;
+  std::vector<Storage> storages;
+  std::vector<Array> handles;
+  std::vector<Bytes> scalars;
+  std::vector<Result> results;
+  bool overflowed = false; // An element's address does not fit an Index.
+  bool copyable = true;    // Every element of every span exists.
+
+  // Fixes each span, and checks that nothing written overlaps anything else. Returns why not, or an empty string.
+  std::string check_guard();
+
+private:
+  struct Claim {
+    std::uintptr_t begin, end;
+    const char* name;
+    bool written;
+  };
+
+  Call();
+  const char* fix_span(const ProgramArray& array, Layout& layout);
+  const char* claim_array(const ProgramArray& array, const Layout& layout);
+  void claim(const char* name, const char* address, Index size, bool written);
+  std::string find_overlap();
+
+  std::vector<Claim> claims_;
+};
+
+} // namespace weft

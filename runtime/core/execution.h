@@ -1,0 +1,39 @@
+// One call of a driver on one rank: it shares out each step's iterations and launches this rank's chunk.
+#pragma once
+
+#include "core/policy.h"
+#include "core/tracker.h"
+#include "device/cpu.h"
+
+namespace weft {
+
+class Execution {
+public:
+  // `ranks` is null if this process runs the call alone.
+  Execution(const Stretch& stretch, std::span<const Storage> arrays, const Placement& placement, Ranks* ranks);
+
+  Tally run(Array* handles, void* scalars);
+
+  void distribute_in_blocks(Array array, int dimension);
+  void declare(const Step& step, Array array, Step::Use use, void* footprint, Box (*evaluate)(void*, Range));
+  void execute(const Step& step, std::span<Argument> arguments, void* total, const Product* product);
+
+private:
+  [[nodiscard]] bool runs_inline(const Step& step) const;
+  [[nodiscard]] Range chunk_of(const Step& step, int rank) const;
+  void launch(const Step& step, const Task& task, const Product* product);
+  void combine_across_ranks(const Step& step, void* total);
+
+  const Stretch& stretch_;
+  std::span<const Storage> arrays_;
+  Ranks* ranks_;
+  int rank_, rank_count_;
+  bool forced_;
+  Tally tally_;
+  Cpu cpu_;
+  std::unique_ptr<Gpu> gpu_;         // Null on the CPU.
+  std::unique_ptr<Tracker> tracker_; // Null if all data stays in this process's memory.
+  std::vector<int> distributed_dimensions_;
+};
+
+} // namespace weft

@@ -1,0 +1,119 @@
+#include "core/policy.h"
+
+#include "core/call.h"
+#include "core/ranks.h"
+#include "core/settings.h"
+#include "core/stats.h"
+#include "device/device.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <unistd.h>
+
+namespace weft {
+namespace {
+
+// The least work, in operations, that pays for a place: in all, for each launch, and for each byte sent there.
+struct Threshold {
+  double total, per_launch, per_byte;
+};
+constexpr Threshold cpu_threshold{30e3, 10e3, 0};
+constexpr Threshold ranks_threshold{10e6, 200e3, 8};
+constexpr Threshold gpu_threshold{4e9, 1e6, 32}; // Starting CUDA takes about 0.3 s.
+
+constexpr int chunks_per_thread_if_uneven = 8;
+
+// True once the settings are known to be `auto` without WEFT_STATS.
+constinit std::atomic<bool> has_default_settings = false;
+
+bool passes(Threshold threshold, Work work) {
+  return work.total >= threshold.total && work.per_launch >= threshold.per_launch;
+}
+
+bool passes(Threshold threshold, const Call& call) {
+  if (!passes(threshold, call.work))
+    return false;
+  double bytes = 0;
+  for (const Layout& layout : call.layouts)
+    if (!layout.temporary)
+      bytes += static_cast<double>(layout.span.size() * layout.element_size) * (layout.written ? 2 : 1);
+  return call.work.total >= threshold.per_byte * bytes;
+}
+
+Backend requested_for(const Stretch& stretch) {
+  return settings().backend == Backend::automatic ? stretch.backend : settings().backend;
+}
+
+[[gnu::noinline]] bool is_worthwhile_by_settings(const Stretch& stretch, Work work) {
+  if (settings().backend == Backend::automatic && settings().stats_path.empty())
+    has_default_settings.store(true, std::memory_order_relaxed);
+  count_call(stretch);
+  const Backend backend = requested_for(stretch);
+  return backend == Backend::automatic ? passes(cpu_threshold, work) : backend != Backend::original;
+}
+
+// Listing OpenCL's devices loads every driver, and a CPU driver brings a whole compiler. This is far cheaper.
+bool may_have_gpu() {
+  return std::ranges::any_of(std::initializer_list<const char*>{"/dev/dri", "/dev/kfd", "/dev/nvidiactl", "/dev/dxg"},
+                             [](const char* path) { return access(path, F_OK) == 0; });
+}
+
+void use_any_gpu(Placement& placement, const Stretch& stretch) {
+  for (const Backend backend : {Backend::cuda, Backend::opencl}) {
+    if (!has_kernels_for(backend, stretch) || (backend == Backend::opencl && !may_have_gpu()))
+      continue;
+    if (Device* device = find_device(backend, stretch); device && device->is_gpu()) {
+      placement.backend = backend;
+      placement.device = device;
+      return;
+    }
+  }
+}
+
+} // namespace
+
+bool is_worthwhile(const Stretch& stretch, Work work) {
+  if (has_default_settings.load(std::memory_order_relaxed) && stretch.backend == Backend::automatic) [[likely]]
+    return passes(cpu_threshold, work);
+  return is_worthwhile_by_settings(stretch, work);
+}
+
+Placement place(const Call& call) {
+  const Stretch& stretch = *call.stretch;
+  const Backend requested = requested_for(stretch);
+  Placement placement;
+  placement.forced = requested != Backend::automatic;
+  placement.wants_ranks = call.copyable && Ranks::world && (placement.forced || passes(ranks_threshold, call));
+  if (requested == Backend::cuda || requested == Backend::opencl) {
+    Device* device = require_device(requested, stretch);
+    if (device && call.copyable && has_kernels_for(requested, stretch)) {
+      placement.backend = requested;
+      placement.device = device;
+    }
+  } else if (!placement.forced && call.copyable && passes(gpu_threshold, call)) {
+    use_any_gpu(placement, stretch);
+  }
+  return placement;
+}
+
+Split split_for_threads(Index iterations, double work, bool uneven, Index copied_elements, bool forced) {
+  // The copies are added up by one thread, so beyond this many a chunk costs more than it saves.
+  const double affordable = copied_elements > 0 ? std::sqrt(work / static_cast<double>(copied_elements)) : HUGE_VAL;
+  const double useful = std::max(1.0, std::min(2 * work / least_threaded_work, affordable));
+  const double threads =
+      std::min({static_cast<double>(machine().threads), static_cast<double>(iterations), forced ? HUGE_VAL : useful});
+  Split split{static_cast<int>(threads), static_cast<int>(threads)};
+  if (uneven && split.threads > 1) {
+    const double most = std::min<double>(split.threads * chunks_per_thread_if_uneven, static_cast<double>(iterations));
+    split.chunks = static_cast<int>(std::max(threads, std::min(most, affordable)));
+  }
+  return split;
+}
+
+bool suits_library(Index rows, Index columns, Index depth, bool forced) {
+  const double products = static_cast<double>(rows) * static_cast<double>(columns) * static_cast<double>(depth);
+  return std::min({rows, columns, depth}) >= 4 && products >= (forced ? 0x1p12 : 0x1p21);
+}
+
+} // namespace weft

@@ -1,0 +1,30 @@
+// Where a call runs, and over how many threads. Every threshold of `auto` is here or in policy.cpp.
+#pragma once
+
+#include <weft/entry.h>
+
+namespace weft {
+
+struct Placement {
+  Backend backend = Backend::cpu; // cpu, cuda or opencl.
+  bool forced = false;            // A named backend: the cost model is off.
+  bool wants_ranks = false;
+  Device* device = nullptr;
+};
+
+Placement place(const Call& call);
+
+// A launch with fewer operations is over before another thread could help.
+inline constexpr double least_threaded_work = 20e3;
+
+struct Split {
+  int threads, chunks;
+};
+
+// `copied_elements` is the size of the private copies that each chunk after the first needs.
+Split split_for_threads(Index iterations, double work, bool uneven, Index copied_elements, bool forced);
+
+// Whether a product of these sizes gains from a library, which has to be loaded and packs its operands.
+bool suits_library(Index rows, Index columns, Index depth, bool forced);
+
+} // namespace weft

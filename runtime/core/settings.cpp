@@ -1,0 +1,105 @@
+#include "core/settings.h"
+
+#include "core/failure.h"
+
+#include <algorithm>
+#include <climits>
+#include <cstdlib>
+#include <sched.h>
+#include <unistd.h>
+
+namespace weft {
+namespace {
+
+constexpr const char* backend_names[] = {"auto", "original", "cpu", "cuda", "opencl"};
+constexpr int max_threads = 1024;
+constexpr Index default_cache_bytes = 512 << 10;
+
+struct NodePlace {
+  int rank, ranks;
+};
+constinit NodePlace joined{0, 0};
+
+std::string text_of(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value ? value : "";
+}
+
+// The number at the start of the first of these variables that has a positive one.
+int number_in(std::initializer_list<const char*> variables, int otherwise) {
+  for (const char* variable : variables)
+    if (const long number = std::strtol(text_of(variable).c_str(), nullptr, 10); number > 0 && number <= INT_MAX)
+      return static_cast<int>(number);
+  return otherwise;
+}
+
+Settings read_settings() {
+  Settings result;
+  if (const std::string backend = text_of("WEFT_BACKEND"); !backend.empty()) {
+    const auto* found = std::ranges::find(backend_names, backend);
+    if (found == std::end(backend_names))
+      fail("WEFT_BACKEND is '" + backend + "', but must be auto, original, cpu, cuda or opencl");
+    result.backend = static_cast<Backend>(found - backend_names);
+  }
+
+  const std::string verify = text_of("WEFT_VERIFY");
+  if (!verify.empty() && verify != "0" && verify != "1")
+    fail("WEFT_VERIFY is '" + verify + "', but must be 0 or 1");
+  result.verify = verify == "1";
+
+  result.stats_path = text_of("WEFT_STATS");
+  char folder[PATH_MAX];
+  if (!result.stats_path.empty() && result.stats_path[0] != '/' && getcwd(folder, sizeof folder))
+    result.stats_path = folder + ("/" + result.stats_path); // The program may change its directory.
+  return result;
+}
+
+int cores_of(pid_t process) {
+  cpu_set_t cores;
+  return sched_getaffinity(process, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores)
+                                                               : static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
+}
+
+Machine inspect_machine() {
+  NodePlace place = joined;
+  if (place.ranks == 0)
+    place = {number_in({"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}, 0),
+             number_in({"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"}, 1)};
+  // A rank may be bound to some of the node's cores. Its launcher has them all.
+  const int own_cores = cores_of(0);
+  const int node_cores = place.ranks > 1 ? std::max(own_cores, cores_of(getppid())) : own_cores;
+  const int share = std::clamp(node_cores / place.ranks, 1, own_cores);
+  const int threads = std::min(number_in({"OMP_NUM_THREADS"}, share), max_threads);
+  const Index cache = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  return {place.rank, threads, threads > own_cores || Index{threads} * place.ranks > node_cores,
+          cache > 0 ? cache : default_cache_bytes};
+}
+
+} // namespace
+
+const Settings& settings() {
+  static const Settings& read = *new Settings(read_settings()); // Never destroyed: destructors may enter regions.
+  return read;
+}
+
+const char* name_of(Backend backend) { return backend_names[static_cast<int>(backend)]; }
+
+const Machine& machine() {
+  static const Machine inspected = inspect_machine();
+  return inspected;
+}
+
+void join_node(int rank_on_node, int ranks_on_node) {
+  joined = {rank_on_node, ranks_on_node};
+  // Unasked, Open MPI binds each rank of a small job to one core, which would leave the rest of the node idle.
+  const bool bound_by_default =
+      std::getenv("OMPI_MCA_orte_bound_at_launch") && !std::getenv("OMPI_MCA_hwloc_base_binding_policy");
+  const int wanted = number_in({"OMP_NUM_THREADS"}, cores_of(getppid()) / ranks_on_node);
+  cpu_set_t cores;
+  if (bound_by_default && cores_of(0) < wanted && sched_getaffinity(getppid(), sizeof cores, &cores) == 0)
+    sched_setaffinity(0, sizeof cores, &cores);
+}
+
+Index cache_bytes() { return machine().cache_bytes; }
+
+} // namespace weft

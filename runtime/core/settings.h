@@ -1,0 +1,32 @@
+// What the environment asks for, and what the machine offers. Each is read once.
+#pragma once
+
+#include <string>
+#include <weft/entry.h>
+
+namespace weft {
+
+struct Settings {
+  Backend backend = Backend::automatic;
+  std::string stats_path; // Absolute, or empty.
+  bool verify = false;
+};
+
+// Fails on a value that it does not know.
+const Settings& settings();
+
+const char* name_of(Backend backend);
+
+struct Machine {
+  int rank_on_node;
+  int threads;         // For this rank.
+  bool oversubscribed; // The node has more threads than cores, so a waiting thread must not spin.
+  Index cache_bytes;
+};
+
+const Machine& machine();
+
+// Called by the MPI layer before `machine`. Without it, a launcher's environment tells the rank's place.
+void join_node(int rank_on_node, int ranks_on_node);
+
+} // namespace weft

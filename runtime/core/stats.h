@@ -1,0 +1,24 @@
+// The counts behind WEFT_STATS, which is written when the program ends.
+#pragma once
+
+#include <string>
+#include <weft/entry.h>
+
+namespace weft {
+
+// What one call did. Plain data: ranks send theirs to rank 0.
+struct Tally {
+  bool parallel = false;
+  int ranks = 0; // Those that ran a chunk of a kernel.
+  Index bytes_to_device = 0, bytes_from_device = 0, bytes_between_ranks = 0, peak_device_bytes = 0;
+
+  void add_rank(const Tally& other);
+};
+
+// These do nothing unless WEFT_STATS is set, except the first, which may run before the settings are read.
+void list_region(const char* file, int line);
+void count_call(const Stretch& stretch);
+void count_refusal(const Stretch& stretch, const std::string& reason);
+void count_run(const Stretch& stretch, Backend backend, const Tally& tally, double seconds);
+
+} // namespace weft

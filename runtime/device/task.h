@@ -1,0 +1,32 @@
+// One rank's part of a step.
+#pragma once
+
+#include <span>
+#include <weft/kernel.h>
+
+namespace weft {
+
+struct Task {
+  const Kernel& kernel;
+  std::span<Argument> arguments; // The driver's. There is room for three more after them.
+  Range chunk;                   // Not empty.
+  double work;
+  void* total; // Receives the combined partial results. Null if the kernel has none.
+};
+
+// Writes the arguments that follow the driver's, and returns their end.
+inline Argument* append_chunk(Argument* next, const Kernel& kernel, void* partials, Range chunk) {
+  if (kernel.partial_size > 0)
+    *next++ = Argument::of(Argument::Kind::pointer, partials);
+  *next++ = Argument::of(Argument::Kind::index, chunk.begin);
+  *next++ = Argument::of(Argument::Kind::index, chunk.end);
+  return next;
+}
+
+inline void combine_partials(const Kernel& kernel, const char* partials, Index count, Index stride, void* total) {
+  std::memcpy(total, partials, kernel.partial_size);
+  for (Index next = 1; next < count; next++)
+    kernel.combine(total, partials + next * stride);
+}
+
+} // namespace weft
