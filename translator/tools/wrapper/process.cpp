@@ -49,6 +49,8 @@ int execute(llvm::ArrayRef<Words> commands, Redirects redirects) {
     children.push_back(llvm::sys::ExecuteNoWait(programs[i], arguments, std::nullopt, redirects, 0, &errors[i]));
     running.at(i) = children[i].Pid;
   }
+  if (const int signal = deferred_signal)
+    forward_signal(signal); // It may have come before the last child was listed.
 
   int status = 0;
   for (std::size_t i = 0; i < commands.size(); ++i) {
