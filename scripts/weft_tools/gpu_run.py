@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import shutil
 import tempfile
 import time
@@ -108,6 +109,8 @@ def run_pack(folder: Path, acpp: Path | None, minutes: float) -> bool:
     programs = [PackedProgram(**fields) for fields in json.loads((folder / MANIFEST).read_text())]
 
     with tempfile.TemporaryDirectory() as build:
+        if acpp:  # Its warnings about compiling at run time would count as the programs' output.
+            os.environ.update(ACPP_DEBUG_LEVEL="1", ACPP_APPDB_DIR=f"{build}/acpp")
         print("Building the runtime", flush=True)
         check = Check(Builder(folder, Path(build), acpp), programs, deadline)
         print("Results" + (" under AdaptiveCpp" if acpp else ""), flush=True)
