@@ -3,7 +3,6 @@
 cmake_minimum_required(VERSION 3.21)
 project(WeftGpuCheck LANGUAGES C CXX)
 
-set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 add_subdirectory(runtime)
 include(cmake/KernelFlags.cmake)
 include(cmake/RuntimeLink.cmake)
