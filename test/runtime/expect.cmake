@@ -1,0 +1,25 @@
+# Runs the list COMMAND, and checks how it ends.
+#   MESSAGE: it exits with 1, after one message from Weft that matches this.
+#   STATS: it succeeds, and the first region in WEFT_STATS matches each of this list's patterns.
+execute_process(COMMAND ${COMMAND} RESULT_VARIABLE status OUTPUT_VARIABLE output ERROR_VARIABLE output)
+if(MESSAGE)
+  string(REGEX MATCHALL "weft: [^\n]*" messages "${output}")
+  list(LENGTH messages count)
+  if(NOT status EQUAL 1 OR NOT count EQUAL 1 OR NOT messages MATCHES "${MESSAGE}")
+    message(FATAL_ERROR "Expected status 1 and one message like '${MESSAGE}', but got ${status} and:\n${output}")
+  endif()
+  return()
+endif()
+
+if(NOT status EQUAL 0)
+  message(FATAL_ERROR "It ended with ${status}:\n${output}")
+endif()
+file(READ "$ENV{WEFT_STATS}" json)
+file(REMOVE "$ENV{WEFT_STATS}")
+string(JSON region GET "${json}" regions 0)
+string(REGEX REPLACE "[ \n\"]|\\[|\\]" "" region "${region}")
+foreach(pattern IN LISTS STATS)
+  if(NOT region MATCHES "[{,]${pattern}[,}]")
+    message(FATAL_ERROR "Expected ${pattern} in ${region}")
+  endif()
+endforeach()
