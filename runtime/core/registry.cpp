@@ -1,6 +1,5 @@
 #include "core/registry.h"
 
-#include "core/call.h"
 #include "core/failure.h"
 #include "core/settings.h"
 #include "core/stats.h"
@@ -25,13 +24,26 @@ Registry& registry() {
   return all;
 }
 
+// The first call's page faults and symbol lookups would cost more than a small region.
+void rehearse_a_call() {
+  static constexpr Kernel kernel{"", 0, [](const Argument*) {}, nullptr, Mapping::host, false, false};
+  const auto drive = [](Run& run, void*) { Step(run, kernel, {0, 1}, 0).launch(run.array(0)); };
+  const Stretch stretch{nullptr, 0, 0, drive, 0, nullptr, nullptr, Backend::automatic};
+  const char element = 0;
+  is_worthwhile(stretch, {});
+  Entry entry(stretch, {});
+  entry.array("", &element, {}, Access::read).touches({0}, {0});
+  entry.run(nullptr);
+}
+
 // Reports a misspelt setting at once, and takes set-up costs out of the first call. The other ranks start to serve at
 // priority 200, so only rank 0 gets here.
 __attribute__((constructor(201))) void start_up() {
   set_current_region(registry().first_file, registry().first_line);
-  settings();
+  const Settings& asked = settings();
   machine();
-  Call::recycle(Call::obtain());
+  if (asked.backend == Backend::automatic && asked.stats_path.empty() && !asked.verify)
+    rehearse_a_call();
 }
 
 } // namespace

@@ -40,11 +40,9 @@ public:
   [[nodiscard]] bool is_contiguous() const { return !layout_->has_rows || !own_rows_.empty(); }
   [[nodiscard]] char* at(Index element) const;
 
-  // As a CPU kernel takes it.
-  [[nodiscard]] Argument argument() const {
-    return layout_->has_rows ? Argument::of(Argument::Kind::pointer, rows_)
-                             : Argument::of(Argument::Kind::pointer, origin_);
-  }
+  // A CPU kernel takes the second if the layout has rows, and the first otherwise.
+  [[nodiscard]] char* origin() const { return origin_; }
+  [[nodiscard]] Rows<char> rows() const { return rows_; }
 
   // Visits the address, size and offset in a packed buffer of each run, all in bytes.
   template <class Visit> void for_each_run(const Region& region, Visit&& visit) const {

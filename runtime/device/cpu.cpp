@@ -49,9 +49,12 @@ void Cpu::bind(std::span<const Argument> arguments, Argument* bound, char* scrat
       for (std::size_t position = 0; copies && position < accumulations_.size(); position++)
         if (accumulations_[position].array.id == id)
           storage = &copies[position];
-      *bound = storage->argument();
+      if (storage->layout().has_rows)
+        assign(*bound, Argument::Kind::pointer, storage->rows());
+      else
+        assign(*bound, Argument::Kind::pointer, storage->origin());
     } else if (argument.kind == Argument::Kind::scratch) {
-      *bound = Argument::of(Argument::Kind::pointer, std::exchange(scratch, scratch + padded_size(argument)));
+      assign(*bound, Argument::Kind::pointer, std::exchange(scratch, scratch + padded_size(argument)));
     } else if (bound != &argument) {
       *bound = argument;
     }
@@ -123,7 +126,7 @@ std::optional<bool> Cpu::multiply(const Product& product, const Task& task) {
   const Storage &c = arrays_[product.c.array.id], &a = arrays_[product.a.array.id], &b = arrays_[product.b.array.id];
   if (c.layout().has_rows || a.layout().has_rows || b.layout().has_rows)
     return std::nullopt;
-  const ProductInMemory operands{product, c.layout().type, c.at(0), a.at(0), b.at(0)};
+  const ProductInMemory operands{product, c.layout().type, c.origin(), a.origin(), b.origin()};
   const Index blocks = std::max(task.chunk.size(), product.columns.size());
   const std::optional<bool> threaded = multiply_with_blas(
       operands, task.chunk, split_for_threads(blocks, task.work, false, 0, forced_).threads, forced_);

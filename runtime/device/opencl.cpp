@@ -10,11 +10,11 @@
 
 #define WEFT_OPENCL_FUNCTIONS(X)                                                                                       \
   X(clGetPlatformIDs)                                                                                                  \
-  X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) X(clCreateCommandQueue) X(clCreateBuffer)                    \
-      X(clReleaseMemObject) X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer) X(clEnqueueWriteBufferRect)                 \
-          X(clEnqueueReadBufferRect) X(clEnqueueCopyBuffer) X(clCreateProgramWithSource) X(clBuildProgram)             \
-              X(clGetProgramBuildInfo) X(clCreateKernel) X(clSetKernelArg) X(clEnqueueNDRangeKernel) X(clFlush)        \
-                  X(clFinish)
+  X(clGetDeviceIDs)                                                                                                    \
+  X(clGetDeviceInfo) X(clCreateContext) X(clCreateCommandQueue) X(clCreateBuffer) X(clReleaseMemObject)                \
+      X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer) X(clEnqueueWriteBufferRect) X(clEnqueueReadBufferRect)            \
+          X(clEnqueueCopyBuffer) X(clCreateProgramWithSource) X(clBuildProgram) X(clGetProgramBuildInfo)               \
+              X(clCreateKernel) X(clSetKernelArg) X(clEnqueueNDRangeKernel) X(clFlush) X(clFinish)
 
 namespace weft {
 namespace {

@@ -14,12 +14,20 @@ struct Task {
   void* total; // Receives the combined partial results. Null if the kernel has none.
 };
 
+// In place: copying an Argument that was just written in pieces stalls the processor for longer than a small launch.
+template <class T> void assign(Argument& argument, Argument::Kind kind, T value) {
+  static_assert(sizeof value <= sizeof argument.bytes);
+  std::memcpy(argument.bytes, &value, sizeof value);
+  argument.kind = kind;
+  argument.size = sizeof value;
+}
+
 // Writes the arguments that follow the driver's, and returns their end.
 inline Argument* append_chunk(Argument* next, const Kernel& kernel, void* partials, Range chunk) {
   if (kernel.partial_size > 0)
-    *next++ = Argument::of(Argument::Kind::pointer, partials);
-  *next++ = Argument::of(Argument::Kind::index, chunk.begin);
-  *next++ = Argument::of(Argument::Kind::index, chunk.end);
+    assign(*next++, Argument::Kind::pointer, partials);
+  assign(*next++, Argument::Kind::index, chunk.begin);
+  assign(*next++, Argument::Kind::index, chunk.end);
   return next;
 }
 

@@ -51,7 +51,7 @@ void check_heat(Index n, Index steps) {
   for (const auto& [name, vector] : {std::pair{"u", &u}, {"next", &next}}) {
     Operand operand = entry.array(name, vector->data(), {n}, Access::write);
     operand.touches({0, 1}, {n - 1, n - 2});
-    operand.is_held_in(vector, sizeof u);
+    operand.is_held_in(vector, sizeof(std::vector<double>));
   }
   Scalars scalars{n, steps};
   const int outcome = entry.run(&scalars);
@@ -197,7 +197,7 @@ WEFT_TEST_STRETCH(reversing, 60) {
 int reverse_each(std::vector<std::vector<double>>& rows, Index n) {
   Scalars scalars{n, std::ssize(rows)};
   Entry entry(reversing, {much_work, much_work});
-  const Rows<double> table{reinterpret_cast<const char*>(rows.data()), sizeof rows[0]};
+  const Rows<double> table{reinterpret_cast<const char*>(rows.data()), sizeof(std::vector<double>)};
   entry.rows("rows", table, {0, n}, true, Access::write).touches({0, 0}, {scalars.p - 1, n - 1});
   return entry.run(&scalars);
 }

@@ -26,7 +26,7 @@ struct Argument {
 
   template <class T> [[nodiscard]] T as() const {
     T value;
-    std::memcpy(&value, bytes, sizeof(T));
+    std::memcpy(&value, bytes, sizeof(T)); // NOLINT(bugprone-sizeof-expression): T may be a pointer.
     return value;
   }
 };
