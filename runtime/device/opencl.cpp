@@ -8,13 +8,14 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
+// clang-format off
 #define WEFT_OPENCL_FUNCTIONS(X)                                                                                       \
-  X(clGetPlatformIDs)                                                                                                  \
-  X(clGetDeviceIDs)                                                                                                    \
-  X(clGetDeviceInfo) X(clCreateContext) X(clCreateCommandQueue) X(clCreateBuffer) X(clReleaseMemObject)                \
-      X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer) X(clEnqueueWriteBufferRect) X(clEnqueueReadBufferRect)            \
-          X(clEnqueueCopyBuffer) X(clCreateProgramWithSource) X(clBuildProgram) X(clGetProgramBuildInfo)               \
-              X(clCreateKernel) X(clSetKernelArg) X(clEnqueueNDRangeKernel) X(clFlush) X(clFinish)
+  X(clGetPlatformIDs) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext)                                          \
+  X(clCreateCommandQueue) X(clCreateBuffer) X(clReleaseMemObject) X(clEnqueueWriteBuffer)                              \
+  X(clEnqueueReadBuffer) X(clEnqueueWriteBufferRect) X(clEnqueueReadBufferRect) X(clEnqueueCopyBuffer)                 \
+  X(clCreateProgramWithSource) X(clBuildProgram) X(clGetProgramBuildInfo) X(clCreateKernel)                            \
+  X(clSetKernelArg) X(clEnqueueNDRangeKernel) X(clFlush) X(clFinish)
+// clang-format on
 
 namespace weft {
 namespace {
