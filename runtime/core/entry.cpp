@@ -29,10 +29,8 @@ Index checked_product(Call& call, Index a, Index b) {
 }
 
 Index number_of(Call& call, const Layout& layout, Element element) {
-  if (std::ssize(element) != layout.dimensions)
-    fail("internal error: an element and its array differ in their number of dimensions");
   Index number = 0;
-  const Index* stride = layout.strides;
+  const Index* stride = layout.strides + (layout.dimensions - std::ssize(element));
   for (const Index subscript : element)
     number += checked_product(call, subscript, *stride++);
   checked_product(call, number, layout.element_size);
@@ -201,6 +199,8 @@ void Entry::add_result(const char* name, void* address, const void* result, std:
   call_->results.push_back(
       {{name, static_cast<char*>(address), static_cast<Index>(size)}, static_cast<const char*>(result), type});
 }
+
+bool Entry::may_copy() const { return settings().verify || may_leave_process(*call_); }
 
 int Entry::refuse(const char* reason) {
   if (!settings().stats_path.empty())

@@ -1,7 +1,5 @@
 #include "core/layout.h"
 
-#include "core/failure.h"
-
 #include <weft/arithmetic.h>
 
 namespace weft {
@@ -35,13 +33,13 @@ Range Layout::subscripts(int dimension) const {
   return dimension == 0 ? rows_of(span) : Range{0, strides[dimension - 1] / strides[dimension]};
 }
 
-Region Layout::span_region() const {
+Region Layout::region_of(Range elements) const {
   Box box;
   box.dimensions = dimensions;
   for (int dimension = 1; dimension < dimensions; dimension++)
     box.ranges[dimension] = subscripts(dimension);
   Region region;
-  add_elements(region, *this, box, 0, span);
+  add_elements(region, *this, box, 0, elements);
   return has_rows ? region & Region(Box{anywhere, columns}) : region;
 }
 
@@ -59,9 +57,8 @@ Range Layout::bounds(const Region& region) const {
 }
 
 Region Layout::clip(const Box& footprint, const Region& within) const {
-  if (footprint.dimensions != 0 && footprint.dimensions != dimensions)
-    fail("internal error: a footprint and its array differ in their number of dimensions");
-  return Region(footprint) & within;
+  const bool counts_elements = footprint.dimensions == 1 && dimensions > 1;
+  return (counts_elements ? region_of(intersection(footprint.ranges[0], span)) : Region(footprint)) & within;
 }
 
 bool Layout::is_one_run(const Box& box, int dimension) const {

@@ -28,7 +28,8 @@ struct Layout {
   [[nodiscard]] Range rows_of(Range elements) const;
   // The subscripts that the span may have in one dimension.
   [[nodiscard]] Range subscripts(int dimension) const;
-  [[nodiscard]] Region span_region() const;
+  [[nodiscard]] Region region_of(Range elements) const;
+  [[nodiscard]] Region span_region() const { return region_of(span); }
   // From the region's first element to its last.
   [[nodiscard]] Range bounds(const Region& region) const;
   // A footprint's part inside the span, which is `span_region()`.

@@ -79,6 +79,13 @@ bool is_worthwhile(const Stretch& stretch, Work work) {
   return is_worthwhile_by_settings(stretch, work);
 }
 
+bool may_leave_process(const Call& call) {
+  const Backend requested = requested_for(*call.stretch);
+  if (requested != Backend::automatic)
+    return requested != Backend::cpu || Ranks::world;
+  return (Ranks::world && passes(ranks_threshold, call.work)) || (passes(gpu_threshold, call.work) && may_have_gpu());
+}
+
 Placement place(const Call& call) {
   const Stretch& stretch = *call.stretch;
   const Backend requested = requested_for(stretch);

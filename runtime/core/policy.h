@@ -13,6 +13,8 @@ struct Placement {
 };
 
 Placement place(const Call& call);
+// Whether `place` might pick a device or other ranks, whatever the arrays turn out to be.
+bool may_leave_process(const Call& call);
 
 // A launch with fewer operations is over before another thread could help.
 inline constexpr double least_threaded_work = 20e3;

@@ -24,7 +24,8 @@ struct Range {
 // Stands for a subscript that depends on data. The runtime clips every footprint to the array's span.
 inline constexpr Range anywhere{-(1L << 62), 1L << 62};
 
-// One range for each dimension, outermost first. A box without dimensions is empty.
+// One range for each dimension, outermost first. A box without dimensions is empty, and a single range
+// in an array of several dimensions counts elements from element 0.
 struct Box {
   int dimensions = 0;
   Range ranges[max_dimensions];

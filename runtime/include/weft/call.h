@@ -8,6 +8,16 @@
 #define WEFT_EXTERN_C extern
 #endif
 
+/* A call passes the variables that the loops assign, and those may have no value yet. */
+#ifdef __clang__
+#define WEFT_MAYBE_UNINITIALIZED "GCC diagnostic ignored \"-Wconditional-uninitialized\""
+#else
+#define WEFT_MAYBE_UNINITIALIZED "GCC diagnostic ignored \"-Wmaybe-uninitialized\""
+#endif
+#define WEFT_PRAGMA(text) _Pragma(text)
+#define WEFT_BEGIN_CALL _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wuninitialized\"") WEFT_PRAGMA(WEFT_MAYBE_UNINITIALIZED)
+#define WEFT_END_CALL _Pragma("GCC diagnostic pop")
+
 /* The outcomes of a call to a translated stretch. */
 #define WEFT_RUN_ORIGINAL 0 /* Nothing has changed: run the original loops. */
 #define WEFT_DONE 1         /* Memory holds the results. */
@@ -15,5 +25,36 @@
 
 /* Compares memory with the results that this thread's latest call put aside, and ends the program if they differ. */
 WEFT_EXTERN_C void weft_compare(void);
+
+#ifdef __cplusplus
+/* A region in a template has one call, which picks the driver of its instantiation by these tags. */
+namespace weft {
+template <unsigned long long> struct value {};
+template <class...> struct Tag {
+  static char id;
+};
+template <class... Types> char Tag<Types...>::id;
+template <class... Types> inline unsigned long tag() { return reinterpret_cast<unsigned long>(&Tag<Types...>::id); }
+
+/* A lambda's type has no name, so numbered<N>(lambda) records a number for it at start-up. */
+template <class Lambda> struct Lambdas {
+  static unsigned long number;
+  template <unsigned long Number> struct Record {
+    static const unsigned long done;
+  };
+};
+template <class Lambda> unsigned long Lambdas<Lambda>::number;
+template <class Lambda>
+template <unsigned long Number>
+const unsigned long Lambdas<Lambda>::Record<Number>::done = (Lambdas<Lambda>::number = Number);
+template <class Lambda> struct Lambdas<const Lambda> : Lambdas<Lambda> {};
+template <class Lambda> struct Lambdas<Lambda&> : Lambdas<Lambda> {};
+template <class Lambda> struct Lambdas<Lambda&&> : Lambdas<Lambda> {};
+template <class Lambda> inline unsigned long lambda_tag() { return Lambdas<Lambda>::number; }
+template <unsigned long Number, class Lambda> constexpr Lambda numbered(Lambda lambda) {
+  return static_cast<void>(&Lambdas<Lambda>::template Record<Number>::done), static_cast<Lambda&&>(lambda);
+}
+} // namespace weft
+#endif
 
 #endif

@@ -59,7 +59,7 @@ struct Field {
 
 enum class Access : unsigned char { read, write };
 
-// Subscripts of one element, outermost first.
+// Subscripts of one element, outermost first; or one number, which counts elements from element 0.
 using Element = std::initializer_list<Index>;
 
 class Call; // The runtime's state behind an Entry.
@@ -119,6 +119,9 @@ public:
   template <class T> void writes(const char* name, void* address, const T& result) {
     add_result(name, address, &result, sizeof(T), type_of<T>());
   }
+
+  // False if the call is sure to run in this process's memory, where an over-estimated span does no harm.
+  [[nodiscard]] bool may_copy() const;
 
   // An assumption does not hold. Notes the reason for WEFT_STATS, and returns WEFT_RUN_ORIGINAL.
   int refuse(const char* reason);

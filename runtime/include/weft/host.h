@@ -41,4 +41,23 @@ template <class T> T load(const void* address) {
   return value;
 }
 
+// A std::vector begins with pointers to its first element and past its last.
+inline const char* vector_end(const void* vector) { return load<const char*>(member(vector, sizeof(char*))); }
+
+inline Index vector_size(const void* vector, Index element_size) {
+  return (vector_end(vector) - load<const char*>(vector)) / element_size;
+}
+
+// These two take a vector of vectors.
+inline Index first_row_size(const void* rows, Index element_size) {
+  return vector_size(rows, 1) > 0 ? vector_size(load<const char*>(rows), element_size) : 0;
+}
+
+inline bool rows_are_alike(const void* rows) {
+  for (const char* row = load<const char*>(rows); row != vector_end(rows); row += 3 * sizeof(char*))
+    if (vector_size(row, 1) != first_row_size(rows, 1))
+      return false;
+  return true;
+}
+
 } // namespace weft

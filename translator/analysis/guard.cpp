@@ -1,0 +1,166 @@
+#include "analysis/guard.h"
+
+#include "analysis/footprints.h"
+#include "analysis/intervals.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace weft::analysis {
+
+using namespace ir;
+
+namespace {
+
+class Checks {
+public:
+  Checks(Affine& affine, Stretch& stretch) : affine_(affine), stretch_(stretch), scope_(stretch.body) {}
+
+  void assume(const Expr& condition, const Site& site, const Stmt& stmt) {
+    if (condition->op == Op::And) {
+      assume(condition[0], site, stmt);
+      return assume(condition[1], site, stmt);
+    }
+    const std::vector<Var> counters = site.counters();
+    scope_.counters = {counters.begin(), counters.end()};
+    if (const Truth truth = affine_.condition(condition, scope_); truth.exact || site.domain.is_subset(truth.must))
+      return forbid(affine_.without(site.domain.subtract(truth.must), counters), stmt.text, stmt.location);
+    if (condition->op == Op::Or) // The left side says where the right one matters.
+      return assume(condition[1], site, stmt);
+    const bool is_order = (condition->op == Op::Lt || condition->op == Op::Le) && condition[0]->type == Type::Index;
+    const auto a = is_order ? bounds_of(affine_, condition[0], site, scope_) : std::nullopt;
+    const auto b = is_order ? bounds_of(affine_, condition[1], site, scope_) : std::nullopt;
+    if (!a || !b)
+      throw Refusal{stmt.location, "Weft cannot rule out before the loops start that " + stmt.text};
+    const Expr reached = affine_.to_expr(affine_.without(site.domain, counters), affine_.anything());
+    add(either(invert(reached), binary(condition->op, a->greatest, b->least)), stmt.text, stmt.location);
+  }
+
+  void forbid(const isl::set& inputs, const std::string& failure, Location location) {
+    if (inputs.is_empty())
+      return;
+    const auto [entry, is_new] = forbidden_.try_emplace(failure, inputs, location);
+    if (!is_new)
+      entry->second.first = entry->second.first.unite(inputs).coalesce();
+  }
+
+  void finish() {
+    for (const auto& [failure, inputs] : forbidden_)
+      add(invert(affine_.to_expr(inputs.first, affine_.anything())), failure, inputs.second);
+  }
+
+private:
+  void add(const Expr& condition, const std::string& failure, Location location) {
+    if (is_constant(condition, 0))
+      throw Refusal{location, failure};
+    if (!is_constant(condition, 1) && std::ranges::none_of(stretch_.checks, [&](const Check& known) { return same(known.condition, condition); }))
+      stretch_.checks.push_back({condition, failure});
+  }
+
+  Affine& affine_;
+  Stretch& stretch_;
+  Scope scope_;
+  std::map<std::string, std::pair<isl::set, Location>> forbidden_;
+};
+
+void add_spans(Affine& affine, const isl::set& elements, bool certain, std::vector<Span>& spans) {
+  elements.coalesce().foreach_basic_set([&](const isl::basic_set& piece) {
+    const isl::set part(piece), used = part.params();
+    if (part.is_empty())
+      return;
+    Span span{affine.to_expr(used, affine.anything()), {}, {}, certain};
+    const isl::pw_multi_aff first = part.lexmin_pw_multi_aff(), last = part.lexmax_pw_multi_aff();
+    for (int d = 0; d < static_cast<int>(part.tuple_dim()); ++d) {
+      span.first.push_back(affine.to_expr(first.at(d), used));
+      span.last.push_back(affine.to_expr(last.at(d), used));
+    }
+    spans.push_back(std::move(span));
+  });
+}
+
+// The columns of a table of rows. Every row in its span is copied as wide as this.
+Interval columns_of(Affine& affine, const isl::set& elements, const Access& sample) {
+  const auto range = range_of(elements, 1);
+  if (!range)
+    throw Refusal{sample.element->location, "the length of the rows of '" + sample.array()->name + "' is not known before the loops start",
+                  "store the rows in one block"};
+  const isl::set used = elements.params();
+  const Expr reached = affine.to_expr(used, affine.anything());
+  return {select(reached, affine.to_expr(range->first, used), integer(0)), select(reached, affine.to_expr(range->second.add_constant(1), used), integer(0))};
+}
+
+} // namespace
+
+isl::set leaves_row(Affine& affine, const Access& access, unsigned dimension, const Expr& extent) {
+  const isl::set elements = access.relation.range(), space = isl::set::universe(elements.space());
+  const isl::pw_aff subscript = dimension_of(space, dimension);
+  const isl::pw_aff limit = on_space_of(space, affine.convert(extent, Scope(Block{})).value());
+  return elements.intersect(subscript.lt_set(on_space_of(space, affine.constant(0))).unite(subscript.ge_set(limit))).params();
+}
+
+void derive_checks(Affine& affine, Stretch& stretch) {
+  const Model model(affine, stretch.body, affine.anything());
+  Checks checks(affine, stretch);
+  for (const Site& site : model.assumptions())
+    checks.assume(site.path.back()->value, site, *site.path.back());
+  for (const Access& access : model.accesses()) {
+    const Array& array = access.array();
+    // Where the program declares the rows, it is undefined to leave them, and only a sure case is worth a check.
+    if (array->storage != Storage::Program || !access.affine || (!access.certain && !array->reshaped))
+      continue;
+    for (unsigned d = 1; d < access.element->subscripts().size(); ++d)
+      checks.forbid(leaves_row(affine, access, d, array->extents[d - 1]), "a subscript of '" + array->name + "' leaves its row", access.element->location);
+  }
+  checks.finish();
+}
+
+void derive_spans(Affine& affine, Stmts body, const std::function<bool(const Stmt&)>& in_driver, Stretch& stretch) {
+  const Model model(affine, body, affine.anything(), in_driver);
+  const Scope scope(body);
+  std::map<Array, std::vector<const Access*>, ById> by_array;
+  for (const Access& access : model.accesses())
+    by_array[access.array()].push_back(&access);
+
+  for (const auto& [array, accesses] : by_array) {
+    std::vector<Span>& spans = stretch.spans[array];
+    std::map<std::pair<bool, bool>, isl::set> parts; // By whether they are flat, and certain.
+    for (const Access* access : accesses) {
+      isl::set elements = access->elements();
+      const isl::set space = isl::set::universe(elements.space());
+      // A declared row exists as a whole, wherever in it an unknown subscript points.
+      for (unsigned d = 1; d < elements.tuple_dim() && array->storage != Storage::Rows && !(access->affine && access->certain); ++d)
+        elements = elements.intersect(dimension_of(space, d).ge_set(on_space_of(space, affine.constant(0))))
+                       .intersect(dimension_of(space, d).lt_set(on_space_of(space, affine.convert(array->extents[d - 1], Scope(Block{})).value())));
+      if (!range_of(elements, 0) && array->storage != Storage::Rows) {
+        Span span{boolean(true), {}, {}, false};
+        if (const auto bounds = bounds_of(affine, linear_subscript(access->element), *access, scope))
+          span = {affine.to_expr(elements.params(), affine.anything()), {bounds->least}, {bounds->greatest}, bounds->reached && access->certain};
+        if (std::ranges::none_of(spans, [&](const Span& known) {
+              return same(known.condition, span.condition) && known.certain == span.certain &&
+                     std::ranges::equal(known.first, span.first, same) && std::ranges::equal(known.last, span.last, same);
+            }))
+          spans.push_back(span);
+        continue;
+      }
+      const bool certain = access->certain && (array->storage != Storage::Rows || box_around(elements).is_subset(elements));
+      const auto [part, is_new] = parts.try_emplace({access->is_flat(), certain}, elements);
+      part->second = is_new ? elements : part->second.unite(elements).coalesce();
+    }
+    if (array->storage == Storage::Rows) {
+      isl::set all = parts.begin()->second;
+      for (const isl::set& part : std::views::values(parts))
+        all = all.unite(part);
+      if (!range_of(all, 0))
+        throw Refusal{accesses[0]->element->location, "which rows of '" + array->name + "' are used depends on data", "store the rows in one block"};
+      const Interval columns = columns_of(affine, all, *accesses[0]);
+      stretch.columns[array] = columns;
+    }
+    for (const auto& [kind, elements] : parts) {
+      const auto sure = parts.find({kind.first, true});
+      if (kind.second || sure == parts.end() || !elements.is_subset(sure->second))
+        add_spans(affine, elements, kind.second, spans);
+    }
+  }
+}
+
+} // namespace weft::analysis

@@ -1,0 +1,29 @@
+// The pragmas of a file: Weft's own, and those of OpenMP and OpenACC that bear on loops.
+#pragma once
+
+#include "ir/stretch.h"
+
+#include <clang/Lex/Preprocessor.h>
+
+namespace weft::frontend {
+
+struct Directive {
+  enum class Kind : std::uint8_t {
+    Weft,
+    Scop,
+    EndScop,
+    Hint, // Another tool's pragma that belongs to the next statement, and means nothing in a sequential program.
+    Exclusive, // `omp atomic` or `omp critical`: iterations do share what the next statement stores.
+    Team, // An OpenMP directive that involves the threads of an enclosing parallel region.
+  };
+  Kind kind = Kind::Weft;
+  clang::SourceLocation begin, end;
+  ir::Promises promises{};
+  ir::Options options{};
+  unsigned collapse = 1; // How many nested loops the promises cover.
+};
+
+// Fills `directives` in source order as the preprocessor runs, and reports malformed clauses.
+void collect_directives(clang::Preprocessor& preprocessor, std::vector<Directive>& directives);
+
+} // namespace weft::frontend

@@ -1,0 +1,139 @@
+#include "frontend/stretches.h"
+
+#include <clang/Lex/Lexer.h>
+
+namespace weft::frontend {
+namespace {
+
+using clang::SourceLocation;
+
+class Cutter {
+public:
+  Cutter(const Surroundings& around, const ir::Options& options, const std::function<void(ir::Stretch&)>& compile)
+      : around_(around), sources_(around.ast.getSourceManager()), options_(options), compile_(compile) {}
+
+  // Takes as many statements together as it can. What it refuses, it cuts out and looks into.
+  void cut(Statements statements) {
+    if (statements.empty())
+      return;
+    try {
+      translate(statements);
+    } catch (const ir::Refusal& refusal) {
+      const SourceLocation where = sources_.getExpansionLoc(SourceLocation::getFromRawEncoding(refusal.location.encoding));
+      std::size_t culprit = 0;
+      while (culprit + 1 < statements.size() && where.isValid() &&
+             !sources_.isBeforeInTranslationUnit(where, sources_.getExpansionLoc(statements[culprit + 1]->getBeginLoc())))
+        ++culprit;
+      if (statements.size() == 1)
+        return look_into(statements[0], refusal);
+      cut(statements.take_front(culprit));
+      cut(statements.slice(culprit, 1));
+      cut(statements.drop_front(culprit + 1));
+    }
+  }
+
+  Cut result;
+  const clang::Stmt* whole = nullptr;
+
+private:
+  void look_into(const clang::Stmt* statement, ir::Refusal refusal) {
+    if (refusal.location.encoding == 0)
+      refusal.location = location_of(sources_, statement->getBeginLoc());
+    if (any_loop(statement) && llvm::none_of(result.refusals, [&](const ir::Refusal& r) { return r.location.encoding == refusal.location.encoding; }))
+      result.refusals.push_back(std::move(refusal));
+    // A loop under another tool's directive must keep its shape.
+    if (llvm::any_of(around_.marks.before(statement), [](const Directive* d) { return d->kind == Directive::Kind::Team || d->collapse > 1; }))
+      return;
+    const std::vector<const clang::Stmt*> inner = substatements(statement);
+    if (llvm::isa<clang::CompoundStmt>(statement))
+      return cut(inner);
+    for (const clang::Stmt* child : inner)
+      cut(child);
+  }
+
+  void translate(Statements statements) {
+    Lowered lowered = lower(around_, statements, options_);
+    compile_(lowered.stretch);
+    const auto kernels = ir::kernels_of(lowered.stretch.body);
+    if (llvm::all_of(kernels, [](const auto& kernel) { return kernel->sequential; }))
+      return llvm::append_range(result.refusals, lowered.stretch.obstacles);
+    for (const clang::CXXRecordDecl* closure : lowered.closures)
+      if (has_unsure_layout(*closure) && (closure->getLocation().isMacroID() || closure->getLambdaCallOperator()->isTemplateInstantiation() ||
+ sources_.isInSystemHeader(closure->getLocation())))
+        throw ir::Refusal{location_of(sources_, statements[0]->getBeginLoc()), "a lambda in a template or macro captures by default",
+                          "list what it captures", location_of(sources_, closure->getLocation()), "the lambda is here"};
+    result.stretches.push_back({site_of(statements), &around_.function, std::move(lowered)});
+  }
+
+  [[nodiscard]] Site site_of(Statements statements) const {
+    const clang::LangOptions& language = around_.ast.getLangOpts();
+    SourceLocation begin = statements.front()->getBeginLoc();
+    SourceLocation end = statements.back()->getEndLoc();
+    if ((begin.isMacroID() && !clang::Lexer::isAtStartOfMacroExpansion(begin, sources_, language, &begin)) ||
+        (end.isMacroID() && !ends_macro(end)) || sources_.getFileID(begin) != sources_.getFileID(end))
+      throw ir::Refusal{location_of(sources_, statements.front()->getBeginLoc()), "these statements are only part of a macro",
+                        "mark a statement that holds the whole macro"};
+    for (const Directive* directive : llvm::reverse(around_.marks.before(statements.front())))
+      if (const SourceLocation start = sources_.getExpansionLoc(directive->begin);
+          directive->kind != Directive::Kind::Weft && sources_.isBeforeInTranslationUnit(start, begin))
+        begin = start;
+    const char last = *sources_.getCharacterData(end);
+    const auto next = clang::Lexer::findNextToken(end, sources_, language);
+    if (last != ';' && next && next->is(clang::tok::semi) && (last != '}' || ends_in_expression(statements.back())))
+      end = next->getLocation();
+    return {begin, clang::Lexer::getLocForEndOfToken(end, 0, sources_, language)};
+  }
+
+  // Moves `end` out of its macro if nothing but a semicolon follows it there.
+  bool ends_macro(SourceLocation& end) const {
+    const clang::LangOptions& language = around_.ast.getLangOpts();
+    if (clang::Lexer::isAtEndOfMacroExpansion(end, sources_, language, &end))
+      return true;
+    const SourceLocation spelling = sources_.getSpellingLoc(end);
+    const auto next = clang::Lexer::findNextToken(spelling, sources_, language);
+    return next && next->is(clang::tok::semi) &&
+           clang::Lexer::isAtEndOfMacroExpansion(
+               end.getLocWithOffset(static_cast<int>(sources_.getFileOffset(next->getLocation()) - sources_.getFileOffset(spelling))),
+               sources_, language, &end);
+  }
+
+  // A statement without one loses nothing by staying on the host, unless the region is that statement alone.
+  bool any_loop(const clang::Stmt* statement) const {
+    return is_loop(statement) || statement == whole || llvm::any_of(substatements(statement), [&](const clang::Stmt* s) { return any_loop(s); });
+  }
+
+  static bool ends_in_expression(const clang::Stmt* statement) {
+    if (llvm::isa<clang::CompoundStmt>(statement))
+      return false;
+    const std::vector<const clang::Stmt*> inner = substatements(statement);
+    return inner.empty() || ends_in_expression(inner.back());
+  }
+
+  const Surroundings& around_;
+  const clang::SourceManager& sources_;
+  const ir::Options& options_;
+  const std::function<void(ir::Stretch&)>& compile_;
+};
+
+} // namespace
+
+bool has_unsure_layout(const clang::CXXRecordDecl& closure) {
+  return closure.getLambdaCaptureDefault() != clang::LCD_None &&
+         (closure.capture_size() > 1 || llvm::any_of(closure.captures(), [](const clang::LambdaCapture& capture) {
+            return capture.capturesVariable() && capture.getCapturedVar()->getType().isConstQualified();
+          }));
+}
+
+Cut cut_into_stretches(const Surroundings& surroundings, Statements statements, const ir::Options& options,
+                       const std::function<void(ir::Stretch&)>& compile) {
+  Cutter cutter(surroundings, options, compile);
+  cutter.whole = statements.size() == 1 ? statements[0] : nullptr;
+  if (surroundings.function.isConstexprSpecified() || surroundings.function.isConsteval())
+    cutter.result.refusals.push_back({location_of(surroundings.ast.getSourceManager(), statements[0]->getBeginLoc()),
+                                      "the function is constexpr"});
+  else
+    cutter.cut(statements);
+  return std::move(cutter.result);
+}
+
+} // namespace weft::frontend

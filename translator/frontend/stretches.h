@@ -1,0 +1,31 @@
+// Cuts a region into stretches around the statements that must stay in the user's file.
+#pragma once
+
+#include "frontend/frontend.h"
+#include "frontend/lowering.h"
+
+namespace weft::frontend {
+
+// The text that a stretch's call wraps: its statements, and the pragmas that belong to the first.
+struct Site {
+  clang::SourceLocation begin, end;
+};
+
+struct PlacedStretch {
+  Site site;
+  const clang::FunctionDecl* function;
+  Lowered lowered;
+};
+
+struct Cut {
+  std::vector<PlacedStretch> stretches;
+  std::vector<ir::Refusal> refusals; // In source order.
+};
+
+// Whether compilers may disagree on the closure's members, unless its captures are made explicit.
+bool has_unsure_layout(const clang::CXXRecordDecl& closure);
+
+Cut cut_into_stretches(const Surroundings& surroundings, Statements statements, const ir::Options& options,
+                       const std::function<void(ir::Stretch&)>& compile);
+
+} // namespace weft::frontend

@@ -1,0 +1,97 @@
+// A kernel: a loop whose iterations may run in any chunks, in any place.
+#pragma once
+
+#include "ir/stmt.h"
+
+#include <array>
+#include <optional>
+
+namespace weft::ir {
+
+// Scalars that a loop folds with an associative operation.
+struct Reduction {
+  std::vector<Var> state;     // The user's variables, then flags of the reduction's own.
+  std::vector<Expr> identity; // What each starts from in a chunk.
+  std::vector<Var> incoming;  // In `combine`, the state of a later chunk.
+  Block combine;              // Folds `incoming` into `state`.
+  std::size_t flags = 0;
+  bool ordered = false;      // Chunks must be contiguous, and be combined in order.
+  std::string simd_operator; // Its name in an OpenMP reduction clause, if it has one.
+  std::string description;
+};
+
+struct Interval {
+  Expr begin, end; // Both null if the subscript depends on data.
+};
+
+enum class Use : std::uint8_t { Read, Overwrite, Modify, Accumulate };
+
+// A box that a chunk uses, in terms of the chunk's bounds.
+struct Footprint {
+  Array array;
+  Use use = Use::Read;
+  Expr condition; // Whether it is used at all.
+  std::vector<Interval> box;
+  bool halo = false; // It reaches past the chunk by a few subscripts.
+};
+
+// Element (row, column) is element offset + row * row_stride + column * column_stride.
+struct Matrix {
+  Array array;
+  Expr offset, row_stride, column_stride;
+};
+
+// c(i, j) += alpha * a(i, k) * b(k, j), with i the split loop and j - i within `diagonals` if that is set.
+struct Product {
+  Matrix c, a, b;
+  Interval columns, depth, diagonals;
+  Expr alpha;
+};
+
+// The same names as in the runtime's kernel.h.
+enum class Mapping : std::uint8_t { host, split_on_x, split_on_y, split_on_z, block_per_iteration };
+
+// The split loop runs where an array's blocks lie: iteration i on the owner of subscript i + offset.
+struct Alignment {
+  Array array;
+  Expr offset;
+};
+
+struct Kernel {
+  // The scheduler's decisions.
+  Stmt loop;               // The split loop, over all its iterations.
+  bool sequential = false; // It has one iteration: statements of the driver that need memory.
+  bool on_cpu = true, on_gpu = true;
+  std::vector<Reduction> reductions;
+  ArraySet accumulated; // Iterations only add to these.
+  std::optional<Product> product;
+  std::string pattern; // How it came about, for the reader.
+
+  // The interface to the driver.
+  std::string name;
+  Var chunk_begin, chunk_end;
+  std::vector<Array> arrays;
+  ArraySet written;
+  std::vector<Var> scalars;
+  Array partials; // A struct with a field for each variable of the reductions.
+  std::vector<Footprint> footprints;
+  std::optional<Alignment> alignment;
+  Expr work;
+  bool uneven = false;
+
+  // The code for each target.
+  Block cpu, gpu;
+  std::string cpu_plan, gpu_plan;
+  Mapping mapping = Mapping::host;
+  std::array<Expr, 3> spread;
+  bool always_wide = false;
+};
+
+// The driver's test for whether this call runs on a GPU.
+Expr on_device();
+
+Stmt launch(Kernel kernel);
+// Visits the kernels of a driver.
+std::vector<std::shared_ptr<Kernel>> kernels_of(const Block& driver);
+
+} // namespace weft::ir

@@ -1,0 +1,25 @@
+// Moves running sums between scalars and array elements. Elements let loops be split and reordered; scalars make
+// reductions, and stay in registers.
+#pragma once
+
+#include "analysis/parallelism.h"
+#include "ir/stretch.h"
+
+namespace weft::transform {
+
+// Keeps each element that the loop updates throughout in a scalar. Empty if there is none.
+std::optional<ir::Block> promote_elements(const analysis::Setting& setting, const ir::Stmt& loop);
+
+// `s = a[i - 1]; a[i] = f(s)` becomes a loop that carries `s`. Empty unless it has that form.
+std::optional<ir::Block> carry_in_scalar(const analysis::Setting& setting, const ir::Stmt& loop);
+
+// `sum = x; for (...) sum += y; c[i][j] = f(sum);` works on c[i][j] itself. Where that element is in use and there is a
+// `stretch` to hold one, it works on a temporary array.
+void accumulate_in_memory(const analysis::Setting& setting, ir::Stmt& nest, ir::Stretch* stretch);
+
+// An array with an element for each iteration of the nested loops. Returns the element, or null if its size is not
+// known when the stretch starts. `inside` is the setting of the innermost body.
+ir::Expr make_temporary(const analysis::Setting& inside, const std::vector<ir::Var>& counters, const std::string& name,
+                        ir::Type type, ir::Stretch& stretch);
+
+} // namespace weft::transform

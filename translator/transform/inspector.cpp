@@ -1,0 +1,106 @@
+#include "transform/inspector.h"
+
+#include "analysis/parallelism.h"
+#include "transform/scalars.h"
+
+#include <algorithm>
+
+namespace weft::transform {
+
+using namespace ir;
+
+namespace {
+
+using Spans = std::map<Array, Span, ById>;
+
+// Statements that widen the spans by the elements that evaluating `expr` names.
+void note_elements(const Expr& expr, const Spans& spans, Block& notes) {
+  if (!any_node(expr, [&](const Expr& node) { return node->array && spans.contains(node->array); }))
+    return;
+  const bool lazy = expr->op == Op::Select || expr->op == Op::And || expr->op == Op::Or;
+  for (std::size_t k = 0; k < expr->operands.size(); ++k) {
+    Block inner;
+    note_elements(expr[k], spans, inner);
+    const bool guarded = lazy && k > 0 && !inner.empty();
+    append(notes, guarded ? Block{if_then(k == 2 || expr->op == Op::Or ? invert(expr[0]) : expr[0], std::move(inner))} : inner);
+  }
+  if (expr->array && spans.contains(expr->array)) {
+    const Expr first = spans.at(expr->array).first[0], last = spans.at(expr->array).last[0], position = linear_subscript(expr);
+    notes.insert(notes.end(), {assign(first, min(first, position)), assign(last, max(last, position))});
+  }
+}
+
+// Null if the addresses depend on what the stretch itself stores.
+std::optional<Block> inspect(Block body, const Spans& spans, const std::function<bool(const Stmt&)>& in_driver) {
+  const Effects effects = effects_of(body);
+  const analysis::Scope scope(body);
+  VarSet wanted;
+  for (const auto& [array, span] : spans)
+    wanted.insert({span.first[0]->var, span.last[0]->var});
+  expand(body, [&](Stmt stmt) {
+    Block result;
+    for (const Expr* expr : {&stmt.target, &stmt.value, &stmt.begin, &stmt.end})
+      if (*expr)
+        note_elements(*expr, spans, result);
+    if (stmt.kind == Kind::While)
+      append(stmt.body, result);
+    result.push_back(std::move(stmt));
+    return result;
+  });
+  // What the spans depend on, were those loops to run once.
+  Block flattened = body;
+  expand(flattened, [&](Stmt stmt) { return in_driver(stmt) && stmt.otherwise.empty() && stmt.kind != Kind::For ? std::move(stmt.body) : Block{std::move(stmt)}; });
+  const VarSet fed = defined_in(slice(flattened, wanted));
+  // A loop around the kernels need run only once if each round uses the same elements. Whether it runs at all matters
+  // little, since an array is copied only for a kernel that does.
+  expand(body, [&](Stmt stmt) {
+    if ((stmt.kind != Kind::For && !in_driver(stmt)) || (stmt.kind == Kind::If && scope.is_invariant(stmt.value)) || stmt.body.empty())
+      return Block{std::move(stmt)};
+    const Block core = slice(stmt.body, fed);
+    const bool carries = std::ranges::any_of(effects_of(core).assigned, [&](const Var& var) { return !wanted.contains(var); });
+    if (carries || (stmt.var && mentions(core, stmt.var)) || !stmt.otherwise.empty())
+      return Block{std::move(stmt)};
+    return Block{if_then(stmt.kind == Kind::For ? less(stmt.begin, stmt.end) : boolean(true), std::move(stmt.body))};
+  });
+  body = slice(std::move(body), wanted);
+  const bool sees_own_stores = std::ranges::any_of(effects_of(body).loaded, [&](const Array& array) {
+    return effects.stored.contains(array) || effects.swapped.contains(array);
+  });
+  return sees_own_stores ? std::nullopt : std::optional(body);
+}
+
+} // namespace
+
+void add_inspector(const Block& body, const std::function<bool(const Stmt&)>& in_driver, Stretch& stretch) {
+  const auto is_unknown = [](const Span& span) { return span.first.empty(); };
+  for (const auto& [array, spans] : stretch.spans) {
+    if (array->storage != Storage::Program || array->bounded || std::ranges::all_of(spans, &Span::certain))
+      continue;
+    const Var first = make_var(array->name + "_first", Type::Index), last = make_var(array->name + "_last", Type::Index);
+    const Span span{at_most(first, last), {first}, {last}};
+    if (inspect(body, {{array, span}}, in_driver)) {
+      stretch.inspected[array] = span;
+      stretch.inspects_always |= std::ranges::any_of(spans, is_unknown);
+    } else if (std::ranges::any_of(spans, is_unknown)) {
+      Expr sample;
+      for_each_node(body, [&, array = array](const Expr& node) {
+        if (node->array == array && (!sample || loads(node[0])))
+          sample = node;
+      });
+      throw Refusal{sample->location, "which elements " + analysis::quoted(sample) + " names depends on what the region itself computes, and the size of '" + array->name + "' is unknown",
+                    "keep '" + array->name + "' in a std::vector or an array of fixed size"};
+    }
+  }
+  if (stretch.inspected.empty())
+    return;
+  // It works on copies of the scalars that it assigns.
+  stretch.inspector = inspect(body, stretch.inspected, in_driver).value();
+  for (const ScalarBinding& scalar : stretch.scalars)
+    if (effects_of(stretch.inspector).assigned.contains(scalar.var)) {
+      const Var copy = fresh_copy(scalar.var);
+      substitute(stretch.inspector, scalar.var, copy);
+      stretch.inspector.insert(stretch.inspector.begin(), declare(copy, scalar.var));
+    }
+}
+
+} // namespace weft::transform

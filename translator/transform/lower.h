@@ -1,0 +1,17 @@
+// A kernel's code for each target.
+#pragma once
+
+#include "analysis/parallelism.h"
+
+namespace weft::transform {
+
+// `chunk` is the split loop over the chunk's bounds.
+void lower_for_cpu(const analysis::Setting& setting, const ir::Stmt& chunk, ir::Kernel& kernel);
+void lower_for_gpu(const analysis::Setting& setting, const ir::Stmt& chunk, ir::Kernel& kernel);
+
+// Declarations that start a chunk's reductions.
+ir::Block start_reductions(const std::vector<ir::Reduction>& reductions);
+// All their variables, in the order of the fields of a kernel's partial results.
+std::vector<ir::Var> state_of(const std::vector<ir::Reduction>& reductions);
+
+} // namespace weft::transform

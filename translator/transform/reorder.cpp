@@ -1,0 +1,219 @@
+#include "transform/reorder.h"
+
+#include <algorithm>
+#include <isl/ast_build.h>
+
+namespace weft::transform {
+
+using namespace ir;
+using namespace analysis;
+
+namespace {
+
+constexpr std::size_t max_units = 24;
+constexpr int max_search_steps = 2000;
+constexpr int max_skew = 4;
+
+std::vector<Var> counters_of(const std::vector<const Stmt*>& loops) { return Site{{}, loops, {}}.counters(); }
+
+} // namespace
+
+Reordering::Reordering(const Setting& setting, const Stmt& loop) : setting_(setting), loop_(loop) {
+  const Effects effects = effects_of(loop);
+  Scope scope(loop);
+  if (effects.assigned.empty() && effects.swapped.empty() && loop_depth(loop) > 1)
+    collect(std::span(&loop, 1), {{}, {}, {}, setting.context}, scope);
+  if (units_.size() > max_units || (!units_.empty() && units_[0].loops.empty()))
+    units_.clear();
+  if (units_.empty())
+    return;
+  const auto unit_of = [&](const Access& access) -> std::size_t {
+    return std::ranges::find_if(units_, [&](const Unit& unit) {
+             return std::ranges::any_of(access.path, [&](const Stmt* stmt) {
+               return std::ranges::any_of(unit.statements, [&](const Stmt& own) { return &own == stmt; });
+             });
+           }) - units_.begin();
+  };
+  const Model model(setting.affine, loop, setting.context);
+  for (const Dependence& dependence : model.dependences())
+    edges_.push_back({unit_of(*dependence.from), unit_of(*dependence.to), dependence.iterations});
+}
+
+void Reordering::collect(std::span<const Stmt> statements, Unit around, Scope& scope) {
+  Affine& affine = setting_.affine;
+  around.positions.resize(around.loops.size() + 1);
+  for (std::size_t k = 0; k < statements.size(); ++k) {
+    const Stmt& stmt = statements[k];
+    Unit unit = around;
+    unit.positions.back() = units_.size();
+    if (stmt.kind == Kind::For) {
+      scope.counters.insert(stmt.var);
+      const Truth range = affine.iterations(stmt, scope);
+      if (range.exact) {
+        unit.loops.push_back(&stmt);
+        unit.domain = unit.domain.intersect(range.may);
+        collect(stmt.body, unit, scope);
+      }
+      scope.counters.erase(stmt.var);
+      if (range.exact)
+        continue;
+    } else if (const Truth test = stmt.kind == Kind::If ? affine.condition(stmt.value, scope) : Truth{{}, {}, false}; test.exact) {
+      unit.domain = around.domain.intersect(test.may);
+      collect(stmt.body, unit, scope);
+      unit.domain = around.domain.subtract(test.may);
+      collect(stmt.otherwise, unit, scope);
+      continue;
+    }
+    // What a declaration reaches stays with it.
+    const bool declares = stmt.kind == Kind::Declare || stmt.kind == Kind::DeclareArray;
+    unit.statements = statements.subspan(k, declares ? statements.size() - k : 1);
+    units_.push_back(std::move(unit));
+    if (declares)
+      return;
+  }
+}
+
+std::vector<Block> Reordering::hoisted(bool parallel, std::size_t most) const {
+  std::vector<Block> results;
+  std::vector<std::size_t> choice(units_.size());
+  std::map<std::tuple<const Edge*, std::size_t, std::size_t>, bool> verdicts;
+  const auto allows = [&](const Edge& edge) {
+    const std::size_t from = choice[edge.from], to = choice[edge.to];
+    const auto [verdict, is_new] = verdicts.try_emplace({&edge, from, to});
+    if (is_new)
+      verdict->second = with_less(edge.iterations.reverse(), to, from).is_empty() && (!parallel || with_less(edge.iterations, from, to).is_empty());
+    return verdict->second;
+  };
+  int steps = 0;
+  const std::function<void(std::size_t)> search = [&](std::size_t next) {
+    if (next == units_.size()) {
+      // The statements in the most loops must gain by it.
+      const std::size_t deepest = std::ranges::max_element(units_, {}, [](const Unit& unit) { return unit.loops.size() + loop_depth(unit.statements); }) - units_.begin();
+      if (choice[deepest] > 0)
+        results.push_back(generate([&](std::size_t unit) { return std::vector<Expr>{units_[unit].loops[choice[unit]]->var}; },
+                                   {units_[deepest].loops[choice[deepest]]->var->name}));
+      return;
+    }
+    const std::size_t depth = units_[next].loops.size();
+    for (std::size_t k = 0; k < depth && results.size() < most && ++steps < max_search_steps; ++k) {
+      choice[next] = parallel ? k : depth - 1 - k;
+      if (std::ranges::all_of(edges_, [&](const Edge& edge) { return std::max(edge.from, edge.to) != next || allows(edge); }))
+        search(next + 1);
+    }
+  };
+  if (!units_.empty())
+    search(0);
+  return results;
+}
+
+std::optional<Reordering::Wavefront> Reordering::wavefront() const {
+  if (units_.empty() || std::ranges::any_of(units_, [](const Unit& unit) { return unit.loops.size() < 2; }))
+    return std::nullopt;
+  // A dependence must reach a later diagonal, unless it stays within one iteration of both loops.
+  const auto is_valid = [&](int skew) {
+    return std::ranges::all_of(edges_, [&](const Edge& edge) {
+      const isl::set pairs = edge.iterations.wrap(), space = isl::set::universe(pairs.space());
+      const unsigned sink = edge.iterations.domain_tuple_dim();
+      const auto distance = [&](unsigned d) { return dimension_of(space, sink + d).sub(dimension_of(space, d)); };
+      const isl::pw_aff rows = distance(0), diagonals = rows.scale(skew).add(distance(1)), zero = rows.scale(0);
+      return pairs.is_subset(diagonals.gt_set(zero).unite(diagonals.eq_set(zero).intersect(rows.eq_set(zero))));
+    });
+  };
+  int skew = 1;
+  while (skew <= max_skew && !is_valid(skew))
+    ++skew;
+  if (skew > max_skew)
+    return std::nullopt;
+
+  const auto row = [&](std::size_t unit) { return Expr(units_[unit].loops[0]->var); };
+  const auto diagonal = [&](std::size_t unit) { return row(unit) * skew + units_[unit].loops[1]->var; };
+  const std::vector<std::int64_t>& tile = setting_.options.tile;
+  const Expr height = integer(tile.empty() ? 16 : tile[0]);
+  const Expr width = integer(!tile.empty() ? tile.back() : loop_depth(loop_) > 2 ? 32 : 128);
+  const std::string name = loop_.var->name;
+  // Within a tile too the diagonals come first, since their points do not wait for one another.
+  return Wavefront{generate([&](std::size_t unit) { return std::vector{diagonal(unit), row(unit)}; }, {"diagonal", name}),
+                   generate([&](std::size_t unit) {
+                     const Expr band = binary(Op::FloorDiv, row(unit), height);
+                     return std::vector{band + binary(Op::FloorDiv, diagonal(unit), width), band, diagonal(unit), row(unit)};
+                   }, {"tile_diagonal", name + "_tile", "diagonal", name})};
+}
+
+Block Reordering::generate(const Prefix& prefix, const std::vector<std::string>& names) const {
+  Affine& affine = setting_.affine;
+  std::size_t length = 0;
+  for (const Unit& unit : units_)
+    length = std::max(length, names.size() + 2 * unit.loops.size());
+  isl::union_map schedule = isl::union_map::empty(affine.ctx());
+  for (std::size_t u = 0; u < units_.size(); ++u) {
+    const Unit& unit = units_[u];
+    const std::vector<Var> counters = counters_of(unit.loops);
+    std::vector<Expr> time = prefix(u);
+    for (std::size_t d = 0; d < counters.size(); ++d)
+      time.insert(time.end(), {counters[d], integer(static_cast<std::int64_t>(unit.positions[d + 1]))});
+    time.resize(length, integer(0));
+    Scope scope(loop_);
+    scope.counters = {counters.begin(), counters.end()};
+    const isl::set space = isl::set::universe(isl::space::unit(affine.ctx()).add_unnamed_tuple(length));
+    isl::set when = space.intersect_params(unit.domain);
+    for (unsigned d = 0; d < length; ++d)
+      when = when.intersect(dimension_of(space, d).eq_set(on_space_of(space, affine.convert(time[d], scope).value())));
+    schedule = schedule.unite(when.unbind_params_insert_domain(affine.ids_of(counters, "S" + std::to_string(u))));
+  }
+  std::vector<Var> iterators;
+  isl::id_list ids(affine.ctx(), static_cast<int>(length));
+  while (iterators.size() < length)
+    ids = ids.add(affine.id_of(iterators.emplace_back(make_var("", Type::Index))));
+  const isl::ast_build build = isl::manage(isl_ast_build_set_iterators(isl::ast_build::from_context(setting_.context).release(), ids.release()));
+  return convert(build.node_from_schedule_map(schedule), names, iterators);
+}
+
+Block Reordering::convert(const isl::ast_node& node, const std::vector<std::string>& names, const std::vector<Var>& iterators) const {
+  Affine& affine = setting_.affine;
+  const auto inner = [&](const isl::ast_node& child) { return convert(child, names, iterators); };
+  Block result;
+  if (node.isa<isl::ast_node_block>()) {
+    node.as<isl::ast_node_block>().children().foreach([&](const isl::ast_node& child) { append(result, inner(child)); });
+    return result;
+  }
+  if (node.isa<isl::ast_node_if>()) {
+    const auto branch = node.as<isl::ast_node_if>();
+    result = {if_then(cast(Type::Bool, affine.to_expr(branch.cond())), inner(branch.then_node()), branch.has_else_node() ? inner(branch.else_node()) : Block{})};
+    result[0].location = loop_.location;
+    return result;
+  }
+  if (node.isa<isl::ast_node_user>()) {
+    const auto call = node.as<isl::ast_node_user>().expr().as<isl::ast_expr_op>();
+    const Unit& unit = units_.at(std::stoul(call.arg(0).as<isl::ast_expr_id>().id().name().substr(1)));
+    Substitution values;
+    for (std::size_t d = 0; d < unit.loops.size(); ++d) {
+      const Expr value = values[unit.loops[d]->var] = affine.to_expr(call.arg(static_cast<int>(d) + 1));
+      if (value->var && std::ranges::count(iterators, value->var) > 0)
+        value->var->name = unit.loops[d]->var->name; // For the loop around, which is converted next.
+    }
+    result.assign(unit.statements.begin(), unit.statements.end());
+    rewrite(result, substituting(values));
+    // A unit may be generated more than once, and each copy needs a scope of its own.
+    return result.size() > 1 ? Block{if_then(boolean(true), std::move(result))} : result;
+  }
+
+  const auto loop = node.as<isl::ast_node_for>();
+  const Var iterator = affine.to_expr(loop.iterator())->var;
+  const Expr begin = affine.to_expr(loop.init());
+  Block body = inner(loop.body());
+  if (loop.is_degenerate()) {
+    substitute(body, iterator, begin);
+    return body;
+  }
+  const Expr test = affine.to_expr(loop.cond()), step = affine.to_expr(loop.inc());
+  if ((test->op != Op::Lt && test->op != Op::Le) || !is_variable(test[0], iterator))
+    throw isl::exception("an unexpected loop condition");
+  const Expr end = test->op == Op::Le ? test[1] + 1 : test[1];
+  const auto position = static_cast<std::size_t>(std::ranges::find(iterators, iterator) - iterators.begin());
+  const Var counter = make_var(position < names.size() ? names[position] : iterator->name.empty() ? "c" : iterator->name, Type::Index);
+  const bool unit_step = is_constant(step, 1);
+  substitute(body, iterator, unit_step ? Expr(counter) : begin + Expr(counter) * step);
+  return {for_loop(counter, unit_step ? begin : integer(0), unit_step ? end : binary(Op::FloorDiv, end - begin + (step - 1), step), std::move(body), loop_.location)};
+}
+
+} // namespace weft::transform

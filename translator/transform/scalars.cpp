@@ -1,0 +1,145 @@
+#include "transform/scalars.h"
+
+#include "analysis/liveness.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace weft::transform {
+
+using namespace ir;
+using namespace analysis;
+
+namespace {
+
+Var make_local(Block& block, const Var& var, const Expr& start) {
+  const Var local = fresh_copy(var);
+  const auto first = std::ranges::find_if(block, [&](const Stmt& stmt) { return mentions(stmt, var); }) - block.begin();
+  substitute(block, var, local);
+  block.insert(block.begin() + first, declare(local, start, block[first].location));
+  return local;
+}
+
+void split_lifetimes(Block& block) {
+  VarSet own;
+  Substitution current;
+  for (Stmt& stmt : block) {
+    if (!current.empty())
+      rewrite(stmt, [&](const Expr& node) {
+        const auto found = node->var ? current.find(node->var) : current.end();
+        return found != current.end() ? found->second : node;
+      });
+    if (stmt.kind == Kind::Declare)
+      own.insert(stmt.var);
+    const Var var = stmt.kind == Kind::Assign ? stmt.target->var : nullptr;
+    if (!var || !own.contains(var) || (!var->temporary && mentions(stmt.value, var)))
+      continue;
+    stmt = declare(fresh_copy(var), stmt.value, stmt.location);
+    own.insert(stmt.var);
+    const auto renamed = std::ranges::find_if(current, [&](const auto& entry) { return entry.second->var == var; });
+    current[renamed != current.end() ? renamed->first : var] = stmt.var;
+  }
+}
+
+void localise_in(Block& block, VarSet live, const Stmt* parent) {
+  const Effects effects = effects_of(block);
+  const VarSet exposed = exposed_in(block);
+  for (const Var& var : effects.assigned) {
+    const bool promised = parent != nullptr && std::ranges::count(parent->promises.private_names, var->name) > 0 &&
+                          parent->kind == Kind::For;
+    if (exposed.contains(var) && promised)
+      make_local(block, var, var);
+    else if (!exposed.contains(var) && !live.contains(var))
+      make_local(block, var, number(0, var->type));
+    else if (!exposed.contains(var) && effects.read.contains(var) && always_assigns(block, var))
+      block.push_back(assign(var, make_local(block, var, number(0, var->type)), block.back().location));
+  }
+  split_lifetimes(block);
+  for (Stmt& stmt : std::views::reverse(block)) {
+    for (Block* inner : {&stmt.body, &stmt.otherwise})
+      if (!inner->empty())
+        localise_in(*inner, live_after_body(stmt, live), &stmt);
+    step_back(stmt, live);
+  }
+}
+
+// `named` gathers what later statements mention, since a dead value's declaration may still be needed.
+void sweep(Block& block, VarSet live, VarSet& named, ArraySet& arrays) {
+  Block kept;
+  for (Stmt& stmt : std::views::reverse(block)) {
+    if (stmt.kind == Kind::If && stmt.value->op == Op::Constant) {
+      Block taken = stmt.value->integer != 0 ? std::move(stmt.body) : std::move(stmt.otherwise);
+      sweep(taken, live, named, arrays);
+      step_back(taken, live);
+      std::ranges::move(std::views::reverse(taken), std::back_inserter(kept));
+      continue;
+    }
+    for (Block* inner : {&stmt.body, &stmt.otherwise})
+      if (!inner->empty())
+        sweep(*inner, live_after_body(stmt, live), named, arrays);
+    if (stmt.kind == Kind::If && stmt.body.empty()) {
+      stmt.value = invert(stmt.value);
+      std::swap(stmt.body, stmt.otherwise);
+    }
+    const bool dead = (stmt.kind == Kind::Declare && !named.contains(stmt.var)) ||
+                      (stmt.kind == Kind::DeclareArray && !arrays.contains(stmt.array)) ||
+                      (stmt.kind == Kind::Assign && stmt.target->var && (!live.contains(stmt.target->var) || same(stmt.target, stmt.value))) ||
+                      (stmt.kind == Kind::Assume && is_constant(stmt.value, 1)) || (stmt.kind == Kind::While && is_constant(stmt.value, 0)) ||
+                      ((stmt.kind == Kind::If || stmt.kind == Kind::For) && stmt.body.empty()) || constant_trips(stmt) == 0;
+    if (dead)
+      continue;
+    if (stmt.kind == Kind::Declare && !live.contains(stmt.var))
+      stmt.value = number(0, stmt.var->type);
+    for (const Expr* expr : {&stmt.target, &stmt.value, &stmt.begin, &stmt.end})
+      if (*expr)
+        for_each_node(*expr, [&](const Expr& node) {
+          if (node->var)
+            named.insert(node->var);
+          if (node->array)
+            arrays.insert(node->array);
+        });
+    step_back(stmt, live);
+    kept.push_back(std::move(stmt));
+  }
+  std::ranges::reverse(kept);
+  block = std::move(kept);
+}
+
+} // namespace
+
+void localise(Block& block, const VarSet& live_after) { localise_in(block, live_after, nullptr); }
+
+void remove_dead_code(Block& block, VarSet live_after) {
+  VarSet named;
+  ArraySet arrays;
+  sweep(block, std::move(live_after), named, arrays);
+}
+
+Block slice(Block block, VarSet wanted) {
+  ArraySet own, arrays;
+  for_each_stmt(block, [&](const Stmt& stmt) {
+    if (stmt.kind == Kind::DeclareArray)
+      own.insert(stmt.array);
+  });
+  const auto defines_wanted = [&](const Stmt& stmt) {
+    const Var var = stmt.kind == Kind::Declare ? stmt.var : stmt.target ? stmt.target->var : nullptr;
+    const Array array = stmt.kind == Kind::DeclareArray ? stmt.array : stmt.target ? stmt.target->array : nullptr;
+    return (var && wanted.contains(var)) || (array && arrays.contains(array));
+  };
+  for (std::size_t before = 0; before != wanted.size() + arrays.size();) {
+    before = wanted.size() + arrays.size();
+    for_each_stmt(block, [&](const Stmt& stmt) {
+      for (const Expr& input : any_stmt(stmt, defines_wanted) ? inputs_of(stmt) : std::vector<Expr>{})
+        for_each_node(input, [&](const Expr& node) {
+          if (node->var)
+            wanted.insert(node->var);
+          if (node->array && own.contains(node->array))
+            arrays.insert(node->array);
+        });
+    });
+  }
+  expand(block, [&](Stmt stmt) { return any_stmt(stmt, defines_wanted) ? Block{std::move(stmt)} : Block{}; });
+  return block;
+}
+
+} // namespace weft::transform

@@ -1,0 +1,16 @@
+// Clean-ups of scalar code that several passes use.
+#pragma once
+
+#include "ir/walk.h"
+
+namespace weft::transform {
+
+// Declares each scalar in the innermost block that needs it, and anew wherever it gets an unrelated value.
+void localise(ir::Block& block, const ir::VarSet& live_after);
+
+void remove_dead_code(ir::Block& block, ir::VarSet live_after);
+
+// Only what the final values of `wanted` depend on. Nothing is stored, except in local arrays.
+ir::Block slice(ir::Block block, ir::VarSet wanted);
+
+} // namespace weft::transform

@@ -1,0 +1,292 @@
+// Decides which loops become kernels. Each loop, outermost first, gets the first of these that works:
+// a matrix product; parallel as written; with private scratch arrays; split into several loops; with an inner parallel
+// loop moved out; as a reduction into an array; as a scan. Otherwise it stays in the driver, around its inner loops,
+// unless a new outer loop or a wavefront gives larger kernels.
+#include "analysis/cost.h"
+#include "analysis/guard.h"
+#include "transform/accumulators.h"
+#include "transform/distribute.h"
+#include "transform/inspector.h"
+#include "transform/passes.h"
+#include "transform/products.h"
+#include "transform/reorder.h"
+#include "transform/scan.h"
+#include "transform/scratch.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace weft::transform {
+
+using namespace ir;
+using namespace analysis;
+
+namespace {
+
+// A loop of so few iterations is not worth splitting.
+constexpr std::int64_t few_trips = 4;
+constexpr std::size_t max_reorderings = 4;
+
+// How well the most deeply nested statements are served.
+struct Service {
+  static constexpr int never = 1000;
+  int launch_depth = 0; // The driver's loops around their kernel.
+  bool thin = false;    // The kernel is a single loop.
+
+  [[nodiscard]] bool is_poor() const { return launch_depth >= never || (launch_depth >= 2 && thin); }
+};
+
+void rate(Stmts stmts, int around, int deepest, Service& service) {
+  for (const Stmt& stmt : stmts) {
+    if (stmt.kind == Kind::If && same(stmt.value, on_device()))
+      continue; // As good as it gets.
+    if (around + loop_depth(stmt) < deepest)
+      continue;
+    if (stmt.kernel && around >= service.launch_depth)
+      service = {around, loop_depth(stmt) == 1};
+    else if (is_loop(stmt) && !contains(stmt, Kind::Launch) && effects_of(stmt).uses_memory())
+      service.launch_depth = Service::never;
+    rate(stmt.body, around + (is_loop(stmt) ? 1 : 0), deepest, service);
+    rate(stmt.otherwise, around, deepest, service);
+  }
+}
+
+Service service_of(const Block& block) {
+  Service service;
+  rate(block, 0, loop_depth(block), service);
+  return service;
+}
+
+bool launches_outside_loops(const Block& block) {
+  return std::ranges::any_of(block, [](const Stmt& stmt) {
+    return stmt.kernel || (stmt.kind == Kind::If && (launches_outside_loops(stmt.body) || launches_outside_loops(stmt.otherwise)));
+  });
+}
+
+Block as_kernel(Verdict verdict, const std::string& pattern = "") {
+  Kernel kernel;
+  kernel.loop = std::move(verdict.loop);
+  kernel.reductions = std::move(verdict.reductions);
+  kernel.accumulated = std::move(verdict.accumulated);
+  kernel.pattern = pattern;
+  return {launch(std::move(kernel))};
+}
+
+Block labelled(Block block, const std::string& pattern) {
+  for (const auto& kernel : kernels_of(block))
+    if (kernel->pattern.empty())
+      kernel->pattern = pattern;
+  return block;
+}
+
+Block by_target(Block device, Block cpu, Location location) {
+  Block result = {if_then(on_device(), std::move(device), std::move(cpu))};
+  result[0].location = location;
+  return result;
+}
+
+class Scheduler {
+public:
+  Scheduler(Stretch& stretch, bool may_reorder) : stretch_(stretch), may_reorder_(may_reorder) {}
+
+  Block place(const Setting& setting, const Block& block) {
+    Block result;
+    for (const Stmt& stmt : block)
+      append(result, stmt.kind == Kind::For ? place_loop(setting, stmt) : Block{place_inside(setting, stmt)});
+    return result;
+  }
+
+private:
+  Stmt place_inside(const Setting& setting, Stmt stmt) {
+    if (!stmt.body.empty())
+      stmt.body = place(setting.inside(stmt), stmt.body);
+    if (!stmt.otherwise.empty())
+      stmt.otherwise = place(setting.inside(stmt, true), stmt.otherwise);
+    return stmt;
+  }
+
+  // Places the outer loops of a new order as they are.
+  Block place_reordered(const Setting& setting, const Block& block) {
+    const bool may_reorder = std::exchange(may_reorder_, false);
+    Block result = place(setting, block);
+    may_reorder_ = may_reorder;
+    return result;
+  }
+
+  Block place_loop(const Setting& setting, const Stmt& loop) {
+    if (std::optional<Block> products = extract_products(setting, loop, stretch_))
+      return place(setting, *products);
+    Verdict verdict = classify(setting, loop);
+    const bool only_last_values = std::ranges::all_of(verdict.reductions, [](const Reduction& r) { return r.description.starts_with("last"); });
+    if (!effects_of(loop).uses_memory() && only_last_values && verdict.is_parallel())
+      return {loop};
+    if (constant_trips(loop).value_or(few_trips + 1) <= few_trips)
+      if (Block inner = {place_inside(setting, loop)}; loop_depth(loop) == 1 || contains(inner, Kind::Launch))
+        return inner;
+    if (verdict.is_parallel())
+      return as_kernel(std::move(verdict));
+    if (contains(loop, Kind::Swap) || early_exit_of(loop) != nullptr)
+      return {place_inside(setting, loop)};
+    if (std::optional<Block> placed = place_dependent(setting, loop, verdict))
+      return *placed;
+    Block inner = {place_inside(setting, loop)};
+    return may_reorder_ && service_of(inner).is_poor() ? improve(setting, loop, std::move(inner)) : inner;
+  }
+
+  // Ways to run the loop itself in parallel.
+  std::optional<Block> place_dependent(const Setting& setting, const Stmt& loop, const Verdict& verdict) {
+    if (verdict.carried.empty() && !verdict.shared.empty())
+      if (std::optional<Privatised> parts = privatise(setting, loop, verdict.shared))
+        if (Verdict rest = classify(setting, parts->loop); !rest.obstacle) {
+          Block result = as_kernel(std::move(rest), "a loop with private scratch arrays");
+          append(result, std::move(parts->last));
+          return result;
+        }
+    if (const std::optional<Block> promoted = loop_depth(loop) == 1 || !verdict.obstacle ? promote_elements(setting, loop) : std::nullopt)
+      if (Block result = place_reordered(setting, *promoted); launches_outside_loops(result))
+        return result;
+
+    // Adding into a vector reads a matrix once, but on a GPU it would take atomics, whose order varies.
+    const Model model(setting.affine, loop, setting.context);
+    const bool regular_sums = !verdict.obstacle && std::ranges::all_of(model.accesses(), [&](const Access& access) {
+      return !verdict.accumulated.contains(access.array()) || access.affine;
+    });
+    if (!verdict.obstacle && !regular_sums)
+      return as_kernel(verdict);
+    std::optional<Block> rearranged = rearrange(setting, loop, verdict);
+    if (regular_sums && (!rearranged || service_of(*rearranged).launch_depth > 0)) {
+      Block inner = rearranged.value_or(Block{place_inside(setting, loop)});
+      return service_of(inner).launch_depth >= Service::never ? as_kernel(verdict) : by_target(std::move(inner), as_kernel(verdict), loop.location);
+    }
+    if (regular_sums && loop_depth(loop) == 2 && kernels_of(*rearranged).size() > 1)
+      return by_target(std::move(*rearranged), as_kernel(verdict), loop.location);
+    if (rearranged)
+      return rearranged;
+
+    if (std::optional<Block> scan = as_scan(setting, loop, verdict, stretch_))
+      return scan;
+    if (const std::optional<Block> carried = loop_depth(loop) == 1 ? carry_in_scalar(setting, loop) : std::nullopt)
+      if (Block result = place_reordered(setting, *carried); launches_outside_loops(result))
+        return result;
+    return std::nullopt;
+  }
+
+  std::optional<Block> rearrange(const Setting& setting, const Stmt& loop, const Verdict& verdict) {
+    if (verdict.carried.empty()) {
+      if (const std::optional<Block> parts = split_at_pivot(setting, loop))
+        return place(setting, *parts);
+      for (const Block& nest : may_hoist_ ? Reordering(setting, loop).hoisted(true, 1) : std::vector<Block>{}) {
+        may_hoist_ = false;
+        Block result = place_reordered(setting, nest);
+        may_hoist_ = true;
+        if (service_of(result).launch_depth == 0)
+          return labelled(std::move(result), "an inner loop moved outermost");
+      }
+    }
+    // Splitting costs locality, so it must serve the deepest statements, and then as little is split as can be.
+    for (const bool deep : {false, true}) {
+      const Block pieces = deep ? distribute_nest(setting, loop, [](const Stmt&) { return true; }) : distribute(setting, loop);
+      if (pieces.size() > 1)
+        if (Block result = place(setting, fuse_parallel(setting, pieces)); service_of(result).launch_depth == 0)
+          return result;
+      if (loop_depth(loop) == 1)
+        break;
+    }
+    return std::nullopt;
+  }
+
+  static Block fuse_parallel(const Setting& setting, const Block& pieces) {
+    Block fused;
+    for (const Stmt& piece : pieces) {
+      Stmt joined = fused.empty() ? piece : fused.back();
+      append(joined.body, piece.body);
+      if (!fused.empty() && classify(setting, joined).is_parallel())
+        fused.back() = std::move(joined);
+      else
+        fused.push_back(piece);
+    }
+    return fused;
+  }
+
+  Block improve(const Setting& setting, Stmt loop, Block as_written) {
+    accumulate_in_memory(setting, loop, nullptr);
+    const Reordering reordering(setting, loop);
+    for (const Block& nest : reordering.hoisted(false, max_reorderings))
+      if (Block result = place_reordered(setting, nest); service_of(result).launch_depth == 1 && !service_of(result).thin)
+        return labelled(std::move(result), "a nest reordered around a new outer loop");
+    if (const auto wavefront = reordering.wavefront())
+      return by_target(labelled(place_diagonals(setting, wavefront->by_points), "a wavefront"),
+                       labelled(place_diagonals(setting, wavefront->by_tiles), "a wavefront of tiles"), loop.location);
+    return as_written;
+  }
+
+  // The outer loop of a wavefront is known to be sequential.
+  Block place_diagonals(const Setting& setting, const Block& wavefront) {
+    Block block = wavefront;
+    for (Stmt& stmt : block) {
+      const auto inner = stmt.kind == Kind::For ? &Scheduler::place_reordered : &Scheduler::place_diagonals;
+      stmt.body = (this->*inner)(setting.inside(stmt), stmt.body);
+      stmt.otherwise = (this->*inner)(setting.inside(stmt, true), stmt.otherwise);
+    }
+    return block;
+  }
+
+  Stretch& stretch_;
+  bool may_reorder_;
+  bool may_hoist_ = may_reorder_;
+};
+
+// Says why each loop of the driver is there.
+void explain_driver(const Setting& setting, const Block& driver, Stretch& stretch) {
+  for (const Stmt& stmt : driver) {
+    if (is_loop(stmt) && effects_of(stmt).uses_memory()) {
+      const Refusal obstacle = classify(setting, stmt).obstacle.value_or(
+          Refusal{.location = stmt.location, .cause = "the loop has too few iterations to split", .nature = Refusal::Nature::Dependence});
+      if (!contains(stmt, Kind::Launch)) {
+        stretch.obstacles.push_back(obstacle);
+        stretch.remarks.push_back({stmt.location, "stays sequential: " + obstacle.cause});
+        continue;
+      }
+    }
+    explain_driver(setting.inside(stmt), stmt.body, stretch);
+    explain_driver(setting.inside(stmt, true), stmt.otherwise, stretch);
+  }
+}
+
+} // namespace
+
+void schedule(Affine& affine, Stretch& stretch) {
+  const Setting setting{affine, stretch.options, affine.anything()};
+  const Block original = stretch.body;
+  Block driver;
+  try {
+    driver = Scheduler(stretch, true).place(setting, original);
+  } catch (const isl::exception&) { // Out of budget: take the loops in their own order.
+    affine.renew_budget();
+    driver = Scheduler(stretch, false).place(setting, original);
+  }
+  affine.renew_budget();
+  explain_driver(setting, driver, stretch);
+  if (!contains(driver, Kind::Launch)) {
+    stretch.body.clear();
+    return;
+  }
+
+  std::set<const Node*> driver_tests;
+  std::set<unsigned> driver_loops;
+  for_each_stmt(driver, [&](const Stmt& stmt) {
+    if (stmt.value && !stmt.body.empty())
+      driver_tests.insert(&*stmt.value);
+    if (is_loop(stmt) && contains(stmt, Kind::Launch) && driver_loops.insert(stmt.location.encoding).second)
+      stretch.remarks.push_back({stmt.location, "runs in order around its kernels, while the data stays where they run"});
+  });
+  const auto in_driver = [&](const Stmt& stmt) { return stmt.value && driver_tests.contains(&*stmt.value) && loop_depth(stmt) > 0; };
+  derive_spans(affine, original, in_driver, stretch);
+  add_inspector(original, in_driver, stretch);
+  const VarSet unknown = defined_in(original);
+  stretch.total_work = work_of(original, unknown);
+  stretch.launches = launches_of(driver, defined_in(driver));
+  stretch.body = std::move(driver);
+}
+
+} // namespace weft::transform

@@ -1,0 +1,97 @@
+#include "transform/scratch.h"
+
+#include <algorithm>
+
+namespace weft::transform {
+
+using namespace ir;
+using namespace analysis;
+
+namespace {
+
+// Larger copies live on the heap.
+constexpr std::int64_t max_local_bytes = 4096;
+
+// Whether no iteration of the model's root reads an element of the array that it has not stored itself.
+bool stores_before_reading(const Model& model, const Array& array) {
+  return std::ranges::all_of(model.accesses(), [&](const Access& read) {
+    if (read.array() != array || read.write)
+      return true;
+    isl::set exposed = read.relation.domain();
+    for (const Access& store : model.accesses())
+      if (store.array() == array && store.write && store.affine && store.certain && read.affine && !read.loops.empty() &&
+          store.element->field == read.element->field && store.is_flat() == read.is_flat())
+        exposed = exposed.subtract(with_equal(in_order(store, read, same_element(store, read)), 0, 0).range());
+    return exposed.is_empty();
+  });
+}
+
+// Whether the last iteration overwrites all that the others store.
+bool last_overwrites(const Setting& setting, const Model& model, const Stmt& last, const Array& array) {
+  const Model final(setting.affine, last, setting.context);
+  return std::ranges::all_of(model.accesses(), [&](const Access& store) {
+    if (store.array() != array || !store.write)
+      return true;
+    isl::set left = store.relation.range();
+    for (const Access& later : final.accesses())
+      if (later.array() == array && later.write && later.affine && later.certain && later.element->field == store.element->field && later.is_flat() == store.is_flat())
+        left = left.subtract(later.relation.range());
+    return left.is_empty();
+  });
+}
+
+// The number of rows from subscript 0 to the last one used.
+Expr rows_used(const Setting& setting, const Model& model, const Array& array) {
+  Affine& affine = setting.affine;
+  isl::pw_aff rows = affine.constant(1);
+  for (const Access& access : model.accesses()) {
+    if (access.array() != array)
+      continue;
+    const auto range = range_of(access.elements(), 0);
+    if (!range || access.is_flat() || !range->first.lt_set(affine.constant(0)).is_empty())
+      return {};
+    rows = isl::manage(isl_pw_aff_union_max(rows.release(), range->second.add_constant(1).release()));
+  }
+  return affine.to_expr(rows, setting.context);
+}
+
+// Declares the copy in the innermost loop whose iterations do not share it.
+void declare_within(const Setting& setting, Stmt& loop, const Array& copy) {
+  const Setting inside = setting.inside(loop);
+  if (loop.body.size() == 1 && loop.body[0].kind == Kind::For && stores_before_reading(Model(setting.affine, loop.body[0], inside.context), copy))
+    return declare_within(inside, loop.body[0], copy);
+  loop.body.insert(loop.body.begin(), declare(copy));
+}
+
+} // namespace
+
+std::optional<Privatised> privatise(const Setting& setting, const Stmt& loop, const ArraySet& arrays) {
+  const Model model(setting.affine, loop, setting.context);
+  Privatised result{loop, {if_then(less(loop.begin, loop.end), loop.body)}};
+  result.loop.end = loop.end - 1;
+  result.last[0].location = loop.location;
+  substitute(result.last, loop.var, loop.end - 1);
+  for (const Array& array : arrays) {
+    const bool promised = std::ranges::count(loop.promises.private_names, array->name) > 0;
+    const Expr rows = array->storage != Storage::Rows ? rows_used(setting, model, array) : Expr();
+    if (!rows || !(promised || (stores_before_reading(model, array) && last_overwrites(setting, model, result.last[0], array))))
+      return std::nullopt;
+    const Array copy = make_array(array->name, Storage::Scratch, array->type, rows);
+    copy->record_size = array->record_size;
+    copy->fields = array->fields;
+    copy->extents = array->extents;
+    if (const Expr count = element_count(copy); count->op == Op::Constant && count->integer * copy->element_size() <= max_local_bytes)
+      copy->storage = Storage::Local;
+    rewrite(result.loop.body, [&](const Expr& node) {
+      if (node->array != array)
+        return node;
+      Node renamed = *node;
+      renamed.array = copy;
+      return Expr(std::move(renamed));
+    });
+    declare_within(setting, result.loop, copy);
+  }
+  return result;
+}
+
+} // namespace weft::transform

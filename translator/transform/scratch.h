@@ -1,0 +1,16 @@
+// Gives each iteration its own copy of the arrays that a loop uses as scratch space.
+#pragma once
+
+#include "analysis/parallelism.h"
+
+namespace weft::transform {
+
+struct Privatised {
+  ir::Stmt loop;  // All iterations but the last, on private copies.
+  ir::Block last; // The last one, which leaves the program's arrays as the original loop does.
+};
+
+// Empty unless every iteration stores each element of each array before reading it, or the user says so.
+std::optional<Privatised> privatise(const analysis::Setting& setting, const ir::Stmt& loop, const ir::ArraySet& arrays);
+
+} // namespace weft::transform

@@ -1,0 +1,92 @@
+#include "analysis/liveness.h"
+#include "transform/definitions.h"
+#include "transform/passes.h"
+#include "transform/scalars.h"
+
+namespace weft::transform {
+
+using namespace ir;
+
+namespace {
+
+constexpr int max_rounds = 12;
+
+// Replaces temporaries by their definitions where that computes nothing costly twice. The user's own variables stay,
+// unless they are constants or copies.
+class Propagation : public DefinitionWalk {
+public:
+  explicit Propagation(const Block& body) {
+    for_each_stmt(body, [&](const Stmt& stmt) {
+      for (const Expr& input : inputs_of(stmt))
+        for_each_node(input, [&](const Expr& node) {
+          if (node->var)
+            ++reads_[node->var];
+        });
+    });
+  }
+
+private:
+  Block visit(Stmt& stmt, const Definitions& known) override {
+    const Rewrite replace = [&](const Expr& node) {
+      const auto found = node->var ? known.find(node->var) : known.end();
+      if (found == known.end())
+        return node;
+      return is_cheap(found->second.value) || found->second.loop_depth == loop_depth_ + (stmt.kind == Kind::While ? 1 : 0) ? found->second.value : node;
+    };
+    for (Expr* expr : {&stmt.value, &stmt.begin, &stmt.end})
+      if (*expr)
+        *expr = rewrite(*expr, replace);
+    if (stmt.target && stmt.target->array)
+      stmt.target = rewrite(stmt.target, replace);
+    return {};
+  }
+
+  Expr remember(const Var& var, const Stmt& stmt, const Definitions&) override {
+    const Expr& value = stmt.value;
+    if (value->op == Op::Constant && !is_real(value->type))
+      return value;
+    if (!var->temporary || stmt.kind != Kind::Declare)
+      return {};
+    // A copy of a temporary stands for its uses too.
+    if (value->var)
+      reads_[value->var] += reads_[var] - 1;
+    const bool is_load = value->op == Op::Element && node_count(value) <= 40;
+    return is_cheap(value) || is_load || (reads_[var] == 1 && node_count(value) <= 400) ? value : Expr();
+  }
+
+  static bool is_cheap(const Expr& value) {
+    return value->operands.empty() || (node_count(value) <= 30 && !may_trap(value) &&
+                                       !any_node(value, [](const Expr& node) { return is_real(node->type); }));
+  }
+
+  std::map<Var, int, ById> reads_;
+};
+
+// if (c) x = a; else x = b;  becomes  x = c ? a : b;
+Block select_instead_of_branch(Stmt stmt) {
+  if (stmt.kind == Kind::If && stmt.body.size() == 1 && stmt.otherwise.size() == 1 && stmt.body[0].kind == Kind::Assign &&
+      stmt.body[0].target->var && assigns(stmt.otherwise[0], stmt.body[0].target->var))
+    return {assign(stmt.body[0].target, select(stmt.value, stmt.body[0].value, stmt.otherwise[0].value), stmt.location)};
+  return {std::move(stmt)};
+}
+
+std::size_t size_of(const Block& block) {
+  std::size_t size = 0;
+  for_each_stmt(block, [&](const Stmt& stmt) { size += stmt.kind == Kind::Declare ? 2 : 3; });
+  return size;
+}
+
+} // namespace
+
+void simplify(Stretch& stretch) {
+  for (std::size_t round = 0, size = 0; round < max_rounds && size != size_of(stretch.body); ++round) {
+    size = size_of(stretch.body);
+    const VarSet live = analysis::live_after(stretch);
+    localise(stretch.body, live);
+    Propagation(stretch.body).walk(stretch.body);
+    remove_dead_code(stretch.body, live);
+    expand(stretch.body, select_instead_of_branch);
+  }
+}
+
+} // namespace weft::transform
