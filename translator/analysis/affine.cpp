@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <isl/ast.h>
 #include <isl/local_space.h>
-#include <limits>
 #include <isl/options.h>
+#include <limits>
 
 namespace weft::analysis {
 
@@ -46,7 +46,8 @@ isl::id Affine::id_of(const Expr& symbol) {
   if (symbol->var)
     position = variables_.try_emplace(symbol->var, position).first->second;
   else
-    position = std::ranges::find_if(symbols_, [&](const Expr& known) { return same(known, symbol); }) - symbols_.begin();
+    position =
+        std::ranges::find_if(symbols_, [&](const Expr& known) { return same(known, symbol); }) - symbols_.begin();
   if (position == symbols_.size())
     symbols_.push_back(symbol);
   return isl::manage(isl_id_alloc(ctx_.get(), ("p" + std::to_string(position)).c_str(), nullptr));
@@ -57,7 +58,8 @@ isl::multi_id Affine::ids_of(const std::vector<Var>& vars, const std::string& tu
   for (const Var& var : vars)
     ids = ids.add(id_of(var));
   const isl::space unit = isl::space::unit(ctx());
-  return isl::multi_id(tuple.empty() ? unit.add_unnamed_tuple(vars.size()) : unit.add_named_tuple(tuple, vars.size()), ids);
+  return isl::multi_id(tuple.empty() ? unit.add_unnamed_tuple(vars.size()) : unit.add_named_tuple(tuple, vars.size()),
+                       ids);
 }
 
 isl::pw_aff Affine::symbol(const Expr& symbol) { return isl::pw_aff::param_on_domain(anything(), id_of(symbol)); }
@@ -77,7 +79,8 @@ std::optional<isl::pw_aff> Affine::convert(const Expr& index, const Scope& scope
         return std::nullopt;
       return then->intersect_params(test.may).union_add(otherwise->intersect_params(test.may.complement()));
     }
-    const bool binary = (index->op >= Op::Add && index->op <= Op::FloorDiv) || index->op == Op::Min || index->op == Op::Max;
+    const bool binary =
+        (index->op >= Op::Add && index->op <= Op::FloorDiv) || index->op == Op::Min || index->op == Op::Max;
     const auto a = binary || index->op == Op::Neg ? convert(index[0], scope) : std::nullopt;
     const auto b = binary && a ? convert(index[1], scope) : a;
     if (!a || !b)
@@ -89,7 +92,8 @@ std::optional<isl::pw_aff> Affine::convert(const Expr& index, const Scope& scope
     case Op::Sub: return a->sub(*b);
     case Op::Min: return a->min(*b);
     case Op::Max: return a->max(*b);
-    case Op::Mul: return is_integer_constant(index[0]) || is_integer_constant(index[1]) ? std::optional(a->mul(*b)) : std::nullopt;
+    case Op::Mul:
+      return is_integer_constant(index[0]) || is_integer_constant(index[1]) ? std::optional(a->mul(*b)) : std::nullopt;
     case Op::Div: return by_constant ? std::optional(a->tdiv_q(*b)) : std::nullopt;
     case Op::Mod: return by_constant ? std::optional(a->tdiv_r(*b)) : std::nullopt;
     default: return by_constant ? std::optional(a->div(*b).floor()) : std::nullopt;
@@ -126,7 +130,9 @@ Truth Affine::condition(const Expr& test, const Scope& scope) {
   }
   if (test->op == Op::And || test->op == Op::Or) {
     const Truth a = condition(test[0], scope), b = condition(test[1], scope);
-    const auto join = [&](const isl::set& x, const isl::set& y) { return test->op == Op::And ? x.intersect(y) : x.unite(y).coalesce(); };
+    const auto join = [&](const isl::set& x, const isl::set& y) {
+      return test->op == Op::And ? x.intersect(y) : x.unite(y).coalesce();
+    };
     return {join(a.may, b.may), join(a.must, b.must), a.exact && b.exact};
   }
   if (is_comparison(test->op) && test[0]->type == Type::Index)
@@ -243,7 +249,8 @@ std::optional<std::pair<isl::pw_aff, isl::pw_aff>> range_of(const isl::set& set,
 }
 
 isl::pw_aff dimension_of(const isl::set& set, unsigned dimension) {
-  return isl::manage(isl_pw_aff_var_on_domain(isl_local_space_from_space(set.space().release()), isl_dim_set, dimension));
+  return isl::manage(
+      isl_pw_aff_var_on_domain(isl_local_space_from_space(set.space().release()), isl_dim_set, dimension));
 }
 
 isl::pw_aff on_space_of(const isl::set& set, const isl::pw_aff& value) { return value.insert_domain(set.space()); }

@@ -15,7 +15,9 @@ struct Scope {
   ir::VarSet counters; // Those of them that count the loops around the expression.
 
   explicit Scope(ir::Stmts root) : varying(ir::defined_in(root)) {}
-  [[nodiscard]] bool is_invariant(const ir::Expr& expr) const { return !ir::loads(expr) && !ir::mentions(expr, varying); }
+  [[nodiscard]] bool is_invariant(const ir::Expr& expr) const {
+    return !ir::loads(expr) && !ir::mentions(expr, varying);
+  }
 };
 
 // A condition holds in all of `must`, and nowhere outside `may`.

@@ -31,7 +31,10 @@ Expr times(const Expr& a, const Expr& b) {
 int operations_in(const Expr& expr) {
   if (expr->op == Op::Element)
     return 1;
-  int count = expr->op == Op::Call ? (expr->name == "fabs" ? 1 : 20) : expr->op == Op::Div || expr->op == Op::Mod ? 4 : expr->op > Op::Cast ? 1 : 0;
+  int count = expr->op == Op::Call                         ? (expr->name == "fabs" ? 1 : 20)
+              : expr->op == Op::Div || expr->op == Op::Mod ? 4
+              : expr->op > Op::Cast                        ? 1
+                                                           : 0;
   for (const Expr& operand : expr->operands)
     count += operations_in(operand);
   return count;
@@ -40,7 +43,8 @@ int operations_in(const Expr& expr) {
 // Counters stand at the middle of their ranges, which is exact for triangles.
 class Estimator {
 public:
-  Estimator(const VarSet& unknown, std::function<int(const Stmt&)> weight) : unknown_(unknown), weight_(std::move(weight)) {}
+  Estimator(const VarSet& unknown, std::function<int(const Stmt&)> weight)
+      : unknown_(unknown), weight_(std::move(weight)) {}
 
   Expr enter(const Stmt& loop) {
     if (loop.kind != Kind::For)
@@ -88,15 +92,18 @@ void visit_at_depth(Stmts stmts, int depth, const std::function<void(const Stmt&
 } // namespace
 
 Expr work_of(Stmts stmts, const VarSet& unknown) {
-  return Estimator(unknown, [](const Stmt& stmt) {
-    // A plain loop waits for each addition of a floating-point sum, and gains that much more.
-    const bool waits = stmt.target && is_real(stmt.target->type) && added_to(stmt.target, stmt.value);
-    return stmt.kind == Kind::Assume || !stmt.value ? 0 : operations_in(stmt.value) + (waits ? 8 : 1);
-  }).total(stmts);
+  return Estimator(unknown,
+                   [](const Stmt& stmt) {
+                     // A plain loop waits for each addition of a floating-point sum, and gains that much more.
+                     const bool waits = stmt.target && is_real(stmt.target->type) && added_to(stmt.target, stmt.value);
+                     return stmt.kind == Kind::Assume || !stmt.value ? 0 : operations_in(stmt.value) + (waits ? 8 : 1);
+                   })
+      .total(stmts);
 }
 
 Expr launches_of(Stmts driver, const VarSet& unknown) {
-  return Estimator(unknown, [](const Stmt& stmt) { return stmt.kernel && !stmt.kernel->sequential ? 1 : 0; }).total(driver);
+  return Estimator(unknown, [](const Stmt& stmt) { return stmt.kernel && !stmt.kernel->sequential ? 1 : 0; })
+      .total(driver);
 }
 
 Expr typical_trips(const std::vector<const Stmt*>& nest, const VarSet& unknown) {
@@ -115,7 +122,9 @@ Stride stride_along(const Expr& element, const Var& counter) {
   return elements <= 2 ? Stride::Unit : Stride::Far;
 }
 
-void for_each_deepest(Stmts stmts, const std::function<void(const Stmt&)>& visit) { visit_at_depth(stmts, loop_depth(stmts), visit); }
+void for_each_deepest(Stmts stmts, const std::function<void(const Stmt&)>& visit) {
+  visit_at_depth(stmts, loop_depth(stmts), visit);
+}
 
 int lane_cost(Stmts stmts, const Var& counter) {
   int cost = 0;

@@ -36,7 +36,8 @@ std::optional<std::int64_t> distance_between(const Access& a, const Access& b, c
 bool follows_store(const Access& read, const Model& model) {
   return std::ranges::any_of(model.accesses(), [&](const Access& store) {
     return store.write && store.affine && store.order < read.order && same(store.element, read.element) &&
-           store.path.size() <= read.path.size() && std::equal(store.path.begin(), store.path.end() - 1, read.path.begin()) &&
+           store.path.size() <= read.path.size() &&
+           std::equal(store.path.begin(), store.path.end() - 1, read.path.begin()) &&
            (store.path.size() < 2 || store.path[store.path.size() - 2]->kind != Kind::If);
   });
 }
@@ -83,7 +84,8 @@ std::vector<Footprint> footprints_of(const Setting& setting, const Kernel& kerne
   if (!kernel.sequential) {
     chunk.begin = kernel.chunk_begin;
     chunk.end = kernel.chunk_end;
-    const Expr within = both(less(chunk.begin, chunk.end), both(at_most(whole.begin, chunk.begin), at_most(chunk.end, whole.end)));
+    const Expr within =
+        both(less(chunk.begin, chunk.end), both(at_most(whole.begin, chunk.begin), at_most(chunk.end, whole.end)));
     context = context.intersect(affine.condition(within, Scope(whole)).may);
   }
   const Model model(affine, chunk, context);
@@ -98,16 +100,19 @@ std::vector<Footprint> footprints_of(const Setting& setting, const Kernel& kerne
     Footprint footprint{access.array(), Use::Read, affine.to_expr(used, context), {}, {}};
     for (unsigned d = 0; d < group.elements.tuple_dim(); ++d) {
       const auto range = range_of(group.elements, d);
-      const auto bounds = range || access.affine ? std::nullopt : bounds_of(affine, access.element[d], access, Scope(chunk));
-      footprint.box.push_back(range    ? Interval{affine.to_expr(range->first, used), affine.to_expr(range->second.add_constant(1), used)}
-                              : bounds ? Interval{bounds->least, bounds->greatest + 1}
-                                       : Interval{});
+      const auto bounds =
+          range || access.affine ? std::nullopt : bounds_of(affine, access.element[d], access, Scope(chunk));
+      footprint.box.push_back(
+          range    ? Interval{affine.to_expr(range->first, used), affine.to_expr(range->second.add_constant(1), used)}
+          : bounds ? Interval{bounds->least, bounds->greatest + 1}
+                   : Interval{});
     }
     if (kernel.accumulated.contains(access.array()))
       footprint.use = Use::Accumulate;
     else if (access.write)
       footprint.use = Use::Overwrite;
-    if (footprint.use == Use::Overwrite && (group.surely_stored.is_empty() || !box_around(group.elements).is_subset(group.surely_stored)))
+    if (footprint.use == Use::Overwrite &&
+        (group.surely_stored.is_empty() || !box_around(group.elements).is_subset(group.surely_stored)))
       partly_stored.insert(access.array());
     footprint.halo = group.reach > 0;
     footprints.push_back(std::move(footprint));
@@ -121,8 +126,11 @@ std::vector<Footprint> footprints_of(const Setting& setting, const Kernel& kerne
   std::vector<Footprint> distinct;
   for (const Footprint& footprint : footprints)
     if (std::ranges::none_of(distinct, [&](const Footprint& other) {
-          return other.array == footprint.array && other.use == footprint.use && same(other.condition, footprint.condition) &&
-                 std::ranges::equal(other.box, footprint.box, [&](const Interval& a, const Interval& b) { return same_bound(a.begin, b.begin) && same_bound(a.end, b.end); });
+          return other.array == footprint.array && other.use == footprint.use &&
+                 same(other.condition, footprint.condition) &&
+                 std::ranges::equal(other.box, footprint.box, [&](const Interval& a, const Interval& b) {
+                   return same_bound(a.begin, b.begin) && same_bound(a.end, b.end);
+                 });
         }))
       distinct.push_back(footprint);
   std::ranges::stable_sort(distinct, {}, &Footprint::use);

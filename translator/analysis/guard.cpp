@@ -53,7 +53,8 @@ private:
   void add(const Expr& condition, const std::string& failure, Location location) {
     if (is_constant(condition, 0))
       throw Refusal{location, failure};
-    if (!is_constant(condition, 1) && std::ranges::none_of(stretch_.checks, [&](const Check& known) { return same(known.condition, condition); }))
+    if (!is_constant(condition, 1) &&
+        std::ranges::none_of(stretch_.checks, [&](const Check& known) { return same(known.condition, condition); }))
       stretch_.checks.push_back({condition, failure});
   }
 
@@ -82,11 +83,13 @@ void add_spans(Affine& affine, const isl::set& elements, bool certain, std::vect
 Interval columns_of(Affine& affine, const isl::set& elements, const Access& sample) {
   const auto range = range_of(elements, 1);
   if (!range)
-    throw Refusal{sample.element->location, "the length of the rows of '" + sample.array()->name + "' is not known before the loops start",
+    throw Refusal{sample.element->location,
+                  "the length of the rows of '" + sample.array()->name + "' is not known before the loops start",
                   "store the rows in one block"};
   const isl::set used = elements.params();
   const Expr reached = affine.to_expr(used, affine.anything());
-  return {select(reached, affine.to_expr(range->first, used), integer(0)), select(reached, affine.to_expr(range->second.add_constant(1), used), integer(0))};
+  return {select(reached, affine.to_expr(range->first, used), integer(0)),
+          select(reached, affine.to_expr(range->second.add_constant(1), used), integer(0))};
 }
 
 } // namespace
@@ -95,7 +98,8 @@ isl::set leaves_row(Affine& affine, const Access& access, unsigned dimension, co
   const isl::set elements = access.relation.range(), space = isl::set::universe(elements.space());
   const isl::pw_aff subscript = dimension_of(space, dimension);
   const isl::pw_aff limit = on_space_of(space, affine.convert(extent, Scope(Block{})).value());
-  return elements.intersect(subscript.lt_set(on_space_of(space, affine.constant(0))).unite(subscript.ge_set(limit))).params();
+  return elements.intersect(subscript.lt_set(on_space_of(space, affine.constant(0))).unite(subscript.ge_set(limit)))
+      .params();
 }
 
 void derive_checks(Affine& affine, Stretch& stretch) {
@@ -109,7 +113,8 @@ void derive_checks(Affine& affine, Stretch& stretch) {
     if (array->storage != Storage::Program || !access.affine || (!access.certain && !array->reshaped))
       continue;
     for (unsigned d = 1; d < access.element->subscripts().size(); ++d)
-      checks.forbid(leaves_row(affine, access, d, array->extents[d - 1]), "a subscript of '" + array->name + "' leaves its row", access.element->location);
+      checks.forbid(leaves_row(affine, access, d, array->extents[d - 1]),
+                    "a subscript of '" + array->name + "' leaves its row", access.element->location);
   }
   checks.finish();
 }
@@ -128,21 +133,28 @@ void derive_spans(Affine& affine, Stmts body, const std::function<bool(const Stm
       isl::set elements = access->elements();
       const isl::set space = isl::set::universe(elements.space());
       // A declared row exists as a whole, wherever in it an unknown subscript points.
-      for (unsigned d = 1; d < elements.tuple_dim() && array->storage != Storage::Rows && !(access->affine && access->certain); ++d)
+      for (unsigned d = 1;
+           d < elements.tuple_dim() && array->storage != Storage::Rows && !(access->affine && access->certain); ++d)
         elements = elements.intersect(dimension_of(space, d).ge_set(on_space_of(space, affine.constant(0))))
-                       .intersect(dimension_of(space, d).lt_set(on_space_of(space, affine.convert(array->extents[d - 1], Scope(Block{})).value())));
+                       .intersect(dimension_of(space, d).lt_set(
+                           on_space_of(space, affine.convert(array->extents[d - 1], Scope(Block{})).value())));
       if (!range_of(elements, 0) && array->storage != Storage::Rows) {
         Span span{boolean(true), {}, {}, false};
         if (const auto bounds = bounds_of(affine, linear_subscript(access->element), *access, scope))
-          span = {affine.to_expr(elements.params(), affine.anything()), {bounds->least}, {bounds->greatest}, bounds->reached && access->certain};
+          span = {affine.to_expr(elements.params(), affine.anything()),
+                  {bounds->least},
+                  {bounds->greatest},
+                  bounds->reached && access->certain};
         if (std::ranges::none_of(spans, [&](const Span& known) {
               return same(known.condition, span.condition) && known.certain == span.certain &&
-                     std::ranges::equal(known.first, span.first, same) && std::ranges::equal(known.last, span.last, same);
+                     std::ranges::equal(known.first, span.first, same) &&
+                     std::ranges::equal(known.last, span.last, same);
             }))
           spans.push_back(span);
         continue;
       }
-      const bool certain = access->certain && (array->storage != Storage::Rows || box_around(elements).is_subset(elements));
+      const bool certain =
+          access->certain && (array->storage != Storage::Rows || box_around(elements).is_subset(elements));
       const auto [part, is_new] = parts.try_emplace({access->is_flat(), certain}, elements);
       part->second = is_new ? elements : part->second.unite(elements).coalesce();
     }
@@ -151,7 +163,8 @@ void derive_spans(Affine& affine, Stmts body, const std::function<bool(const Stm
       for (const isl::set& part : std::views::values(parts))
         all = all.unite(part);
       if (!range_of(all, 0))
-        throw Refusal{accesses[0]->element->location, "which rows of '" + array->name + "' are used depends on data", "store the rows in one block"};
+        throw Refusal{accesses[0]->element->location, "which rows of '" + array->name + "' are used depends on data",
+                      "store the rows in one block"};
       const Interval columns = columns_of(affine, all, *accesses[0]);
       stretch.columns[array] = columns;
     }

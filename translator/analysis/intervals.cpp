@@ -31,11 +31,13 @@ std::optional<Bounds> evaluate(const Expr& expr, const Ranges& counters, const S
   switch (expr->op) {
   case Op::Add:
   case Op::Min:
-  case Op::Max: return Bounds{binary(expr->op, a->least, b->least), binary(expr->op, a->greatest, b->greatest), reached};
+  case Op::Max:
+    return Bounds{binary(expr->op, a->least, b->least), binary(expr->op, a->greatest, b->greatest), reached};
   case Op::Select: return Bounds{min(a->least, b->least), max(a->greatest, b->greatest), false};
   case Op::Sub: return Bounds{a->least - b->greatest, a->greatest - b->least, reached};
   case Op::Mul: {
-    const Expr p = a->least * b->least, q = a->least * b->greatest, r = a->greatest * b->least, s = a->greatest * b->greatest;
+    const Expr p = a->least * b->least, q = a->least * b->greatest, r = a->greatest * b->least,
+               s = a->greatest * b->greatest;
     return Bounds{min(min(p, q), min(r, s)), max(max(p, q), max(r, s)), reached};
   }
   case Op::Mod: {
@@ -64,7 +66,8 @@ std::optional<Bounds> bounds_of(Affine& affine, const Expr& index, const Site& s
   Ranges counters;
   for (unsigned d = 0; d < used.size(); ++d)
     if (const auto range = range_of(iterations, d))
-      counters[used[d]] = {affine.to_expr(range->first, iterations.params()), affine.to_expr(range->second, iterations.params()), is_box};
+      counters[used[d]] = {affine.to_expr(range->first, iterations.params()),
+                           affine.to_expr(range->second, iterations.params()), is_box};
   return evaluate(index, counters, scope);
 }
 

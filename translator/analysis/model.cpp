@@ -25,10 +25,12 @@ std::vector<Var> Site::counters() const {
 
 isl::set Access::elements() const {
   const auto subscripts = static_cast<unsigned>(element->subscripts().size());
-  return isl::manage(isl_set_project_out(relation.range().release(), isl_dim_set, subscripts, element->field >= 0 ? 1 : 0));
+  return isl::manage(
+      isl_set_project_out(relation.range().release(), isl_dim_set, subscripts, element->field >= 0 ? 1 : 0));
 }
 
-Model::Model(Affine& affine, Stmts root, const isl::set& context, const std::function<bool(const Stmt&)>& is_transparent)
+Model::Model(Affine& affine, Stmts root, const isl::set& context,
+             const std::function<bool(const Stmt&)>& is_transparent)
     : affine_(affine), scope_(root), is_transparent_(&is_transparent) {
   add(root, {{}, {}, context});
   is_transparent_ = nullptr;
@@ -74,7 +76,8 @@ void Model::add(const Expr& expr, const Site& site, bool write) {
     add(expr[0], site, false);
     for (std::size_t k = 1; k < expr->operands.size(); ++k)
       if (loads(expr[k]))
-        add(expr[k], narrowed(site, affine_.condition(k == 2 || expr->op == Op::Or ? invert(expr[0]) : expr[0], scope_)), false);
+        add(expr[k],
+            narrowed(site, affine_.condition(k == 2 || expr->op == Op::Or ? invert(expr[0]) : expr[0], scope_)), false);
     return;
   }
   if (!write)
@@ -83,7 +86,8 @@ void Model::add(const Expr& expr, const Site& site, bool write) {
   if (expr->op != Op::Element || own_arrays_.contains(expr->array))
     return;
   for (auto known = accesses_.rbegin(); known != accesses_.rend() && known->order == site.order; ++known)
-    if (known->write == write && same(known->element, expr) && (known->certain || !site.certain) && site.domain.is_subset(known->domain))
+    if (known->write == write && same(known->element, expr) && (known->certain || !site.certain) &&
+        site.domain.is_subset(known->domain))
       return;
 
   Access access{site, expr, write, true, {}};
@@ -100,11 +104,13 @@ void Model::add(const Expr& expr, const Site& site, bool write) {
 }
 
 isl::map with_equal(const isl::map& pairs, std::size_t from, std::size_t to) {
-  return isl::manage(isl_map_equate(pairs.copy(), isl_dim_in, static_cast<int>(from), isl_dim_out, static_cast<int>(to)));
+  return isl::manage(
+      isl_map_equate(pairs.copy(), isl_dim_in, static_cast<int>(from), isl_dim_out, static_cast<int>(to)));
 }
 
 isl::map with_less(const isl::map& pairs, std::size_t from, std::size_t to) {
-  return isl::manage(isl_map_order_lt(pairs.copy(), isl_dim_in, static_cast<int>(from), isl_dim_out, static_cast<int>(to)));
+  return isl::manage(
+      isl_map_order_lt(pairs.copy(), isl_dim_in, static_cast<int>(from), isl_dim_out, static_cast<int>(to)));
 }
 
 isl::map same_element(const Access& a, const Access& b) {
@@ -129,7 +135,8 @@ isl::map in_order(const Access& a, const Access& b, const isl::map& pairs) {
   return a.order < b.order ? ordered.unite(tied) : ordered;
 }
 
-std::vector<Dependence> Model::conflicts(const std::function<isl::map(const Access&, const Access&, isl::map)>& keep) const {
+std::vector<Dependence>
+Model::conflicts(const std::function<isl::map(const Access&, const Access&, isl::map)>& keep) const {
   std::vector<Dependence> found;
   for (const Access& a : accesses_)
     for (const Access& b : accesses_)

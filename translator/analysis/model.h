@@ -8,7 +8,7 @@ namespace weft::analysis {
 
 // A point in the code.
 struct Site {
-  std::vector<const ir::Stmt*> path; // From a root statement down to the one at hand.
+  std::vector<const ir::Stmt*> path;  // From a root statement down to the one at hand.
   std::vector<const ir::Stmt*> loops; // The For loops around it.
   isl::set domain;                    // Their counters are among its parameters.
   bool certain = true;                // It is reached in all of the domain.
@@ -52,7 +52,8 @@ public:
 private:
   void add(ir::Stmts stmts, const Site& around);
   void add(const ir::Expr& expr, const Site& site, bool write);
-  [[nodiscard]] std::vector<Dependence> conflicts(const std::function<isl::map(const Access&, const Access&, isl::map)>& keep) const;
+  [[nodiscard]] std::vector<Dependence>
+  conflicts(const std::function<isl::map(const Access&, const Access&, isl::map)>& keep) const;
 
   Affine& affine_;
   Scope scope_;

@@ -10,7 +10,8 @@ using namespace ir;
 
 namespace {
 
-Refusal dependence(Location location, std::string cause, std::string advice, Location other = {}, std::string other_role = {}) {
+Refusal dependence(Location location, std::string cause, std::string advice, Location other = {},
+                   std::string other_role = {}) {
   return {location, std::move(cause), std::move(advice), other, std::move(other_role), Refusal::Nature::Dependence};
 }
 
@@ -19,14 +20,16 @@ Refusal explain(const Stmt& loop, const Var& var, bool exact) {
   for_each_stmt(loop.body, [&](const Stmt& stmt) {
     if (assigns(stmt, var))
       assigned = stmt.location;
-    if (read.encoding == 0 && std::ranges::any_of(inputs_of(stmt), [&](const Expr& input) { return mentions(input, var); }))
+    if (read.encoding == 0 &&
+        std::ranges::any_of(inputs_of(stmt), [&](const Expr& input) { return mentions(input, var); }))
       read = stmt.location;
   });
   const std::string name = "'" + var->name + "'";
   if (var->temporary && var->type == Type::Bool)
     return dependence(assigned, "the loop may stop early here", "find the last iteration first, and loop up to it");
   if (exact && needs_reassociation(loop.body, var))
-    return dependence(assigned, "'exact' keeps the order in which " + name + " is accumulated", "remove 'exact' to allow other rounding");
+    return dependence(assigned, "'exact' keeps the order in which " + name + " is accumulated",
+                      "remove 'exact' to allow other rounding");
   return dependence(assigned, name + " carries a value from one iteration to the next",
                     "assign " + name + " in each iteration before reading it, or compute it from the counter",
                     read.encoding == assigned.encoding ? Location{} : read, "a later iteration reads it here");
@@ -35,13 +38,15 @@ Refusal explain(const Stmt& loop, const Var& var, bool exact) {
 Refusal explain(const Stmt& loop, const Dependence& conflict) {
   const Access &from = *conflict.from, &to = *conflict.to;
   const std::string over = " of the loop over '" + loop.var->name + "'";
-  const std::string cause = from.write ? quoted(from.element) + " stores what a later iteration" + over + (to.write ? " stores again" : " reads")
+  const std::string cause = from.write ? quoted(from.element) + " stores what a later iteration" + over +
+                                             (to.write ? " stores again" : " reads")
                                        : quoted(from.element) + " reads what a later iteration" + over + " overwrites";
   const Access& store = from.write ? from : to;
   const std::string name = from.array()->name;
   std::string advice = "if the results may differ, read from one array and store into another";
   if (!from.affine || !to.affine)
-    advice = "Weft cannot tell which elements these are; if iterations never share one, write '#pragma weft independent'";
+    advice =
+        "Weft cannot tell which elements these are; if iterations never share one, write '#pragma weft independent'";
   else if (!mentions(store.element, loop.var))
     advice = "if '" + name + "' is scratch space, write '#pragma weft private(" + name + "[0:n])'";
   return dependence(from.element->location, from.affine && to.affine ? cause : "it may be that " + cause, advice,
@@ -52,8 +57,9 @@ Refusal explain(const Stmt& loop, const Dependence& conflict) {
 bool is_vouched_for(const Stmt& loop, const Dependence& conflict) {
   const Access& store = conflict.from->write ? *conflict.from : *conflict.to;
   const auto& names = loop.promises.private_names;
-  const bool moves = !store.affine || !store.certain || mentions(store.element, loop.var) ||
-                     std::ranges::any_of(store.loops, [&](const Stmt* inner) { return mentions(inner->begin, loop.var); });
+  const bool moves =
+      !store.affine || !store.certain || mentions(store.element, loop.var) ||
+      std::ranges::any_of(store.loops, [&](const Stmt* inner) { return mentions(inner->begin, loop.var); });
   return loop.promises.independent && moves && std::ranges::find(names, store.array()->name) == names.end();
 }
 
@@ -68,10 +74,14 @@ Setting Setting::inside(const Stmt& stmt, bool otherwise) const {
   return inner;
 }
 
-std::string quoted(const Expr& element) { return "'" + (element->name.empty() ? element->array->name + "[...]" : element->name) + "'"; }
+std::string quoted(const Expr& element) {
+  return "'" + (element->name.empty() ? element->array->name + "[...]" : element->name) + "'";
+}
 
 bool is_only_added_to(Stmts stmts, const Array& array) {
-  const auto uses = [&](const Expr& expr) { return any_node(expr, [&](const Expr& node) { return node->array == array; }); };
+  const auto uses = [&](const Expr& expr) {
+    return any_node(expr, [&](const Expr& node) { return node->array == array; });
+  };
   return !any_stmt(stmts, [&](const Stmt& stmt) {
     if (!stmt.target || stmt.target->array != array)
       return std::ranges::any_of(inputs_of(stmt), uses);
@@ -90,7 +100,8 @@ Verdict classify(const Setting& setting, const Stmt& loop) {
     return verdict;
   }
   if (!effects.swapped.empty()) {
-    object(dependence(loop.location, "each iteration swaps '" + (*effects.swapped.begin())->name + "' for the next one", ""));
+    object(dependence(loop.location, "each iteration swaps '" + (*effects.swapped.begin())->name + "' for the next one",
+                      ""));
     return verdict;
   }
 

@@ -52,7 +52,8 @@ void Polynomial::add(Term term) {
   });
   if (found == terms_.end() && term.coefficient != 0)
     terms_.push_back(std::move(term));
-  else if (found != terms_.end() && (found->coefficient = wrapping(std::uint64_t(found->coefficient) + term.coefficient)) == 0)
+  else if (found != terms_.end() &&
+           (found->coefficient = wrapping(std::uint64_t(found->coefficient) + term.coefficient)) == 0)
     terms_.erase(found);
 }
 
@@ -71,7 +72,8 @@ std::optional<std::int64_t> Polynomial::constant() const {
 
 Expr Polynomial::to_expr() const {
   std::vector<Term> terms = terms_;
-  std::ranges::stable_sort(terms, {}, [](const Term& term) { return std::pair(term.factors.empty(), term.coefficient < 0); });
+  std::ranges::stable_sort(terms, {},
+                           [](const Term& term) { return std::pair(term.factors.empty(), term.coefficient < 0); });
   Expr sum = integer(0);
   for (const Term& term : terms) {
     Expr product = integer(term.coefficient < 0 ? wrapping(-std::uint64_t(term.coefficient)) : term.coefficient);
@@ -107,13 +109,15 @@ Polynomial Polynomial::filter(const std::function<bool(const Term&)>& keep) cons
 }
 
 Polynomial Polynomial::quotient(const Polynomial& divisor) const {
-  const Term& lead = *std::ranges::max_element(divisor.terms_, {}, [](const Term& term) { return term.factors.size(); });
+  const Term& lead =
+      *std::ranges::max_element(divisor.terms_, {}, [](const Term& term) { return term.factors.size(); });
   Polynomial quotient, rest = *this;
   for (std::size_t round = 0; round < max_terms; ++round) {
     Polynomial step;
     for (const Term& term : rest.terms_) {
       const auto factors = without_factors(term.factors, lead.factors);
-      const std::int64_t times = std::llround(static_cast<long double>(term.coefficient) / lead.coefficient * (1 - 1e-18L));
+      const std::int64_t times =
+          std::llround(static_cast<long double>(term.coefficient) / lead.coefficient * (1 - 1e-18L));
       if (factors && times != 0 && (step.is_zero() || factors->size() > step.degree())) {
         step.terms_.clear();
         step.add({times, *factors});

@@ -39,7 +39,8 @@ std::vector<const Stmt*> assignments_to(const Block& body, const Var& var) {
 Expr unwidened(const Expr& expr) {
   if (expr->op != Op::Cast)
     return expr;
-  const bool widens = is_real(expr->type) ? is_real(expr[0]->type) && expr->type > expr[0]->type : contains_range(expr->type, expr[0]->type);
+  const bool widens = is_real(expr->type) ? is_real(expr[0]->type) && expr->type > expr[0]->type
+                                          : contains_range(expr->type, expr[0]->type);
   return widens ? unwidened(expr[0]) : expr;
 }
 
@@ -48,8 +49,8 @@ Expr unwidened(const Expr& expr) {
 Expr other_operands(Op op, const Expr& target, const Expr& value, const Expr& neutral) {
   if (same(value, target))
     return neutral;
-  if (value->op == Op::Cast && is_real(value->type) == is_real(value[0]->type) && size_of(value[0]->type) >= size_of(target->type) &&
-      size_of(value->type) >= size_of(target->type)) {
+  if (value->op == Op::Cast && is_real(value->type) == is_real(value[0]->type) &&
+      size_of(value[0]->type) >= size_of(target->type) && size_of(value->type) >= size_of(target->type)) {
     const Expr inner = other_operands(op, target, value[0], neutral);
     return inner ? cast(value->type, inner) : inner;
   }
@@ -73,7 +74,12 @@ Expr identity_of(Op op, Type type) {
 }
 
 Reduction over(std::vector<Var> state, std::vector<Expr> identity, const std::string& description) {
-  Reduction reduction{.state = std::move(state), .identity = std::move(identity), .incoming = {}, .combine = {}, .simd_operator = {}, .description = description};
+  Reduction reduction{.state = std::move(state),
+                      .identity = std::move(identity),
+                      .incoming = {},
+                      .combine = {},
+                      .simd_operator = {},
+                      .description = description};
   for (const Var& var : reduction.state)
     reduction.incoming.push_back(make_var("later_" + var->name, var->type));
   return reduction;
@@ -84,16 +90,18 @@ std::optional<Reduction> as_operation(const Block& body, const Var& var, bool ex
     Op op;
     const char *symbol, *name;
   };
-  constexpr Operation operations[] = {{Op::Add, "+", "sum"},           {Op::Mul, "*", "product"},      {Op::BitAnd, "&", "bitwise and"},
-                                      {Op::BitOr, "|", "bitwise or"},  {Op::BitXor, "^", "bitwise xor"}, {Op::And, "&&", "logical and"},
-                                      {Op::Or, "||", "logical or"}};
+  constexpr Operation operations[] = {
+      {Op::Add, "+", "sum"},          {Op::Mul, "*", "product"},        {Op::BitAnd, "&", "bitwise and"},
+      {Op::BitOr, "|", "bitwise or"}, {Op::BitXor, "^", "bitwise xor"}, {Op::And, "&&", "logical and"},
+      {Op::Or, "||", "logical or"}};
   if (exact && is_real(var->type))
     return std::nullopt;
   for (const auto& [op, symbol, name] : operations) {
     const bool logical = op == Op::And || op == Op::Or;
     const auto folds = [&, op = op](const Stmt* site) {
       // `found |= test` on a bool goes through int and back.
-      const bool through_int = var->type == Type::Bool && op >= Op::BitAnd && op <= Op::BitOr && site->value->op == Op::Ne && is_constant(site->value[1], 0);
+      const bool through_int = var->type == Type::Bool && op >= Op::BitAnd && op <= Op::BitOr &&
+                               site->value->op == Op::Ne && is_constant(site->value[1], 0);
       const Expr rest = other_operands(op, var, through_int ? site->value[0] : site->value, identity_of(op, var->type));
       // A chunk would evaluate what the program's && or || skips.
       return rest && !(logical && may_trap(rest) && !same(site->value[0], rest));
@@ -135,7 +143,8 @@ std::optional<Contest> contest_in(const Expr& test, const Var& var, const Expr& 
     return std::nullopt;
   for (const std::size_t side : {0, 1})
     if (same(unwidened(test[side]), unwidened(candidate)) && is_variable(unwidened(test[1 - side]), var) &&
-        (is_real(var->type) ? unwidened(candidate)->type <= var->type : contains_range(var->type, unwidened(candidate)->type))) {
+        (is_real(var->type) ? unwidened(candidate)->type <= var->type
+                            : contains_range(var->type, unwidened(candidate)->type))) {
       Op order = side == 0 ? test->op : mirrored(test->op);
       if (negated && !is_real(var->type))
         order = invert(binary(order, var, fresh_copy(var)))->op;
@@ -147,11 +156,13 @@ std::optional<Contest> contest_in(const Expr& test, const Var& var, const Expr& 
 std::optional<Contest> contest_of(const Stmt& stmt, const Var& var) {
   if (stmt.kind == Kind::If) {
     const auto site = std::ranges::find_if(stmt.body, [&](const Stmt& each) { return assigns(each, var); });
-    std::optional<Contest> contest = site != stmt.body.end() ? contest_in(stmt.value, var, site->value, false) : std::nullopt;
+    std::optional<Contest> contest =
+        site != stmt.body.end() ? contest_in(stmt.value, var, site->value, false) : std::nullopt;
     if (!contest || !stmt.otherwise.empty() || contest->negated)
       return std::nullopt;
     for (const Stmt& each : stmt.body) {
-      if (each.kind != Kind::Assign || !each.target->var || (&each != &*site && may_trap(each.value) && !loads(each.value)))
+      if (each.kind != Kind::Assign || !each.target->var ||
+          (&each != &*site && may_trap(each.value) && !loads(each.value)))
         return std::nullopt;
       if (&each != &*site)
         contest->payload.push_back(each.target->var);
@@ -169,7 +180,8 @@ std::optional<Contest> contest_of(const Stmt& stmt, const Var& var) {
         contest->reads = 2;
         return contest;
       }
-    if (value->op == Op::Call && (value->name == "fmin" || value->name == "fmax") && is_variable(value[side], var) && !mentions(value[1 - side], var))
+    if (value->op == Op::Call && (value->name == "fmin" || value->name == "fmax") && is_variable(value[side], var) &&
+        !mentions(value[1 - side], var))
       return Contest{.order = Op::Call, .candidate = value[1 - side], .function = value->name, .reads = 1};
   }
   return std::nullopt;
@@ -215,17 +227,24 @@ std::optional<Reduction> as_extreme(Block& body, const Var& var) {
   const auto is_passenger = [&](const Var& each) {
     return outer.contains(each) && count_reads(body, each) == 0 && assignments_to(body, each).size() == contests.size();
   };
-  if (!std::ranges::all_of(contests, [&](const Contest& each) { return each.is_like(contest); }) || !std::ranges::all_of(contest.payload, is_passenger))
+  if (!std::ranges::all_of(contests, [&](const Contest& each) { return each.is_like(contest); }) ||
+      !std::ranges::all_of(contest.payload, is_passenger))
     return std::nullopt;
 
-  const bool greatest = contest.function == "fmax" || (contest.function.empty() && (contest.order == Op::Gt || contest.order == Op::Ge) != contest.negated);
+  const bool greatest =
+      contest.function == "fmax" ||
+      (contest.function.empty() && (contest.order == Op::Gt || contest.order == Op::Ge) != contest.negated);
   std::vector<Var> state = {var};
-  std::vector<Expr> identity = {!contest.function.empty() ? real(std::nanl(""), var->type) : greatest ? lowest(var->type) : highest(var->type)};
+  std::vector<Expr> identity = {!contest.function.empty() ? real(std::nanl(""), var->type)
+                                : greatest                ? lowest(var->type)
+                                                          : highest(var->type)};
   for (const Var& each : contest.payload) {
     state.push_back(each);
     identity.push_back(number(0, each->type));
   }
-  Reduction reduction = over(state, identity, std::string(greatest ? "maximum" : "minimum") + (contest.payload.empty() ? "" : ", with its position,") + " of " + var->name);
+  Reduction reduction = over(state, identity,
+                             std::string(greatest ? "maximum" : "minimum") +
+                                 (contest.payload.empty() ? "" : ", with its position,") + " of " + var->name);
   const Var later = reduction.incoming[0];
   if (!contest.function.empty()) {
     reduction.combine = {assign(var, call(contest.function, var->type, {var, later}))};
@@ -250,7 +269,8 @@ std::optional<Reduction> as_extreme(Block& body, const Var& var) {
   Block take = take_incoming(reduction, state.size() + 1);
   if (restarted)
     take.push_back(assign(restarted, either(restarted, reduction.incoming.back())));
-  reduction.combine = {if_then(both(later_seen, restarted ? either(reduction.incoming.back(), wins) : wins), std::move(take))};
+  reduction.combine = {
+      if_then(both(later_seen, restarted ? either(reduction.incoming.back(), wins) : wins), std::move(take))};
   return reduction;
 }
 
@@ -258,7 +278,8 @@ std::optional<Reduction> as_last_value(Block& body, const Var& var) {
   const std::vector<const Stmt*> sites = assignments_to(body, var);
   if (std::ranges::any_of(sites, [&](const Stmt* site) { return mentions(site->value, var); }))
     return std::nullopt;
-  const bool one_value = std::ranges::all_of(sites, [&](const Stmt* site) { return site->value->op == Op::Constant && same(site->value, sites[0]->value); });
+  const bool one_value = std::ranges::all_of(
+      sites, [&](const Stmt* site) { return site->value->op == Op::Constant && same(site->value, sites[0]->value); });
   Reduction reduction = over({var}, {number(0, var->type)}, "last value of " + var->name);
   const Var seen = add_flag(reduction, "_seen");
   reduction.ordered = !one_value;

@@ -23,7 +23,8 @@ void name_kernels(const Unit& unit) {
   Names names;
   for (const Stretch* stretch : unit.stretches)
     for (const auto& kernel : kernels_of(stretch->body))
-      kernel->name = names.claim((kernel->sequential ? "statements_at_line_" : "loop_at_line_") + std::to_string(kernel->loop.location.line));
+      kernel->name = names.claim((kernel->sequential ? "statements_at_line_" : "loop_at_line_") +
+                                 std::to_string(kernel->loop.location.line));
 }
 
 std::string describe(const Kernel& kernel) {
@@ -39,7 +40,10 @@ std::string describe(const Kernel& kernel) {
 }
 
 std::string heading(const Unit& unit, const Kernel& kernel, const std::string& plan) {
-  return "// " + comment_text(unit.source_name + ":" + std::to_string(kernel.loop.location.line) + ": " + describe(kernel) + (kernel.sequential ? "" : "; " + plan)) + ".\n";
+  return "// " +
+         comment_text(unit.source_name + ":" + std::to_string(kernel.loop.location.line) + ": " + describe(kernel) +
+                      (kernel.sequential ? "" : "; " + plan)) +
+         ".\n";
 }
 
 std::string launcher_of(const Stretch& stretch, const Kernel& kernel) { return stretch.entry + "_" + kernel.name; }

@@ -15,8 +15,9 @@ std::string heading(const Unit& unit, const ir::Kernel& kernel, const std::strin
 std::string launcher_of(const ir::Stretch& stretch, const ir::Kernel& kernel);
 
 // Declarations of the parameters, in the order that the runtime passes them. `array` declares one array.
-std::vector<std::string> parameters_of(const ir::Kernel& kernel, Printer& print,
-                                       const std::function<std::string(const ir::Array&, const std::string& type)>& array);
+std::vector<std::string>
+parameters_of(const ir::Kernel& kernel, Printer& print,
+              const std::function<std::string(const ir::Array&, const std::string& type)>& array);
 
 // driver.cpp: the stretch's control flow, on every rank.
 std::string driver_of(const ir::Stretch& stretch, Records& records);

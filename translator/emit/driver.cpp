@@ -1,4 +1,5 @@
-// A stretch's driver: its sequential control flow, with each kernel's distribution and exchanges as calls of the runtime.
+// A stretch's driver: its sequential control flow, with each kernel's distribution and exchanges as calls of the
+// runtime.
 #include "emit/common.h"
 #include "ir/c_text.h"
 #include "ir/walk.h"
@@ -13,7 +14,8 @@ namespace {
 
 class Driver {
 public:
-  Driver(const Stretch& stretch, Records& records) : stretch_(stretch), records_(records), print_(Dialect::Host, records, stretch.options.exact) {
+  Driver(const Stretch& stretch, Records& records)
+      : stretch_(stretch), records_(records), print_(Dialect::Host, records, stretch.options.exact) {
     print_.print_launch = [&](const Stmt& stmt) { return launch(*stmt.kernel); };
   }
 
@@ -35,22 +37,29 @@ public:
       if (cut == stretch_.distribution.end())
         distribution += "// " + name + " is not cut into blocks: each rank fetches the part that it uses.\n";
       else
-        distribution += "run.distribute_in_blocks(" + name + ", " + std::to_string(cut->second) + "); // Each rank holds a block of " + parts_of(*array, cut->second) + ".\n";
+        distribution += "run.distribute_in_blocks(" + name + ", " + std::to_string(cut->second) +
+                        "); // Each rank holds a block of " + parts_of(*array, cut->second) + ".\n";
     }
     const bool exact = stretch_.options.exact;
-    return "struct Scalars {\n" + fields + "};\n\n// Every rank that takes part runs this, in step with the others.\n" + (exact ? "WEFT_EXACT " : "") +
-           "void drive(weft::Run& run, void* weft_scalars) {\n" + (exact ? "WEFT_EXACT_BODY\n" : "") +
-           (fields.empty() ? "" : "Scalars& scalars = *static_cast<Scalars*>(weft_scalars);\n") + start + "\n" + distribution + "\n" + print_(stretch_.body) + finish + "}\n\n";
+    return "struct Scalars {\n" + fields + "};\n\n// Every rank that takes part runs this, in step with the others.\n" +
+           (exact ? "WEFT_EXACT " : "") + "void drive(weft::Run& run, void* weft_scalars) {\n" +
+           (exact ? "WEFT_EXACT_BODY\n" : "") +
+           (fields.empty() ? "" : "Scalars& scalars = *static_cast<Scalars*>(weft_scalars);\n") + start + "\n" +
+           distribution + "\n" + print_(stretch_.body) + finish + "}\n\n";
   }
 
 private:
   static std::string parts_of(const ArrayInfo& array, int dimension) {
     if (array.dimensions() == 1)
       return "elements";
-    return dimension == 0 ? (array.dimensions() == 2 ? "rows" : "planes") : array.dimensions() == 2 ? "columns" : "dimension " + std::to_string(dimension);
+    return dimension == 0            ? (array.dimensions() == 2 ? "rows" : "planes")
+           : array.dimensions() == 2 ? "columns"
+                                     : "dimension " + std::to_string(dimension);
   }
 
-  std::string range(const Interval& interval) { return interval.begin ? "{" + print_(interval.begin) + ", " + print_(interval.end) + "}" : "weft::anywhere"; }
+  std::string range(const Interval& interval) {
+    return interval.begin ? "{" + print_(interval.begin) + ", " + print_(interval.end) + "}" : "weft::anywhere";
+  }
 
   std::string exchange(const Kernel& kernel, const Footprint& footprint) {
     const std::string name = print_.names.of(*footprint.array);
@@ -58,28 +67,34 @@ private:
     bool by_chunk = mentions(footprint.condition, VarSet{kernel.chunk_begin, kernel.chunk_end});
     for (const Interval& interval : footprint.box) {
       ranges.push_back(range(interval));
-      by_chunk |= interval.begin && (mentions(interval.begin, VarSet{kernel.chunk_begin, kernel.chunk_end}) || mentions(interval.end, VarSet{kernel.chunk_begin, kernel.chunk_end}));
+      by_chunk |= interval.begin && (mentions(interval.begin, VarSet{kernel.chunk_begin, kernel.chunk_end}) ||
+                                     mentions(interval.end, VarSet{kernel.chunk_begin, kernel.chunk_end}));
     }
     constexpr const char* calls[] = {"fetch", "overwrite", "modify", "accumulate"};
-    const std::string comments[] = {
-        footprint.halo && by_chunk ? "Halo exchange: a chunk reads its part of " + name + " and the edges of its neighbours'"
-        : by_chunk || kernel.sequential ? "Bring the part of " + name + " that is read, unless it is there already"
+    const std::string comments[] = {footprint.halo && by_chunk ? "Halo exchange: a chunk reads its part of " + name +
+                                                                     " and the edges of its neighbours'"
+                                    : by_chunk || kernel.sequential
+                                        ? "Bring the part of " + name + " that is read, unless it is there already"
                                         : "Every chunk reads this part of " + name + ", so its owners send it to all",
-        "Afterwards this part of " + name + " is current only where it was computed",
-        "Part of this box of " + name + " is stored, so it is fetched first",
-        "Each chunk's sums into " + name + " are added up afterwards"};
+                                    "Afterwards this part of " + name + " is current only where it was computed",
+                                    "Part of this box of " + name + " is stored, so it is fetched first",
+                                    "Each chunk's sums into " + name + " are added up afterwards"};
     const std::string box = "weft::Box{" + llvm::join(ranges, ", ") + "}";
     const int use = static_cast<int>(footprint.use);
-    return "// " + comments[use] + ".\nstep." + calls[use] + "(" + name + ", [&](weft::Range" + (by_chunk ? " chunk" : "") + ") { return " +
-           (is_constant(footprint.condition, 1) ? box : "(" + print_(footprint.condition) + ") ? " + box + " : weft::Box{}") + "; });\n";
+    return "// " + comments[use] + ".\nstep." + calls[use] + "(" + name + ", [&](weft::Range" +
+           (by_chunk ? " chunk" : "") + ") { return " +
+           (is_constant(footprint.condition, 1) ? box
+                                                : "(" + print_(footprint.condition) + ") ? " + box + " : weft::Box{}") +
+           "; });\n";
   }
 
   std::string product(const Product& p) {
     const auto matrix = [&](const Matrix& m) {
-      return "{" + print_.names.of(*m.array) + ", " + print_(m.offset) + ", " + print_(m.row_stride) + ", " + print_(m.column_stride) + "}";
+      return "{" + print_.names.of(*m.array) + ", " + print_(m.offset) + ", " + print_(m.row_stride) + ", " +
+             print_(m.column_stride) + "}";
     };
-    return "weft::Product{" + matrix(p.c) + ", " + matrix(p.a) + ", " + matrix(p.b) + ", " + range(p.columns) + ", " + range(p.depth) + ", " +
-           print_(p.alpha) + (p.diagonals.begin ? ", " + range(p.diagonals) : "") + "}";
+    return "weft::Product{" + matrix(p.c) + ", " + matrix(p.a) + ", " + matrix(p.b) + ", " + range(p.columns) + ", " +
+           range(p.depth) + ", " + print_(p.alpha) + (p.diagonals.begin ? ", " + range(p.diagonals) : "") + "}";
   }
 
   // Folds the combined partial results into the driver's variables.
@@ -94,29 +109,39 @@ private:
       }
       append(fold, reduction.combine);
     }
-    return std::string(kernel.sequential ? "// Every rank gets the scalars that the statements assign.\n" : "// Partial results combine in the order of the iterations, over threads and then over ranks.\n") +
-           "if (" + records_.type_name(kernel.partials) + " total; step.reduce(total" + (arguments.empty() ? "" : ", ") + arguments + ")) {\n" + print_(fold) + "}\n";
+    return std::string(
+               kernel.sequential
+                   ? "// Every rank gets the scalars that the statements assign.\n"
+                   : "// Partial results combine in the order of the iterations, over threads and then over ranks.\n") +
+           "if (" + records_.type_name(kernel.partials) + " total; step.reduce(total" +
+           (arguments.empty() ? "" : ", ") + arguments + ")) {\n" + print_(fold) + "}\n";
   }
 
   std::string launch(const Kernel& kernel) {
     print_.names.alias(*kernel.chunk_begin, "chunk.begin");
     print_.names.alias(*kernel.chunk_end, "chunk.end");
-    std::string text = "{ // Line " + std::to_string(kernel.loop.location.line) + ": " + comment_text(describe(kernel)) + ".\nweft::Step step(run, " + kernel.name +
-                       "_kernel, " + range({kernel.loop.begin, kernel.loop.end}) + ", " + print_(kernel.work) + ");\n";
+    std::string text = "{ // Line " + std::to_string(kernel.loop.location.line) + ": " +
+                       comment_text(describe(kernel)) + ".\nweft::Step step(run, " + kernel.name + "_kernel, " +
+                       range({kernel.loop.begin, kernel.loop.end}) + ", " + print_(kernel.work) + ");\n";
     if (kernel.alignment)
-      text += "step.follow(" + print_.names.of(*kernel.alignment->array) + ", " + print_(kernel.alignment->offset) + "); // Each rank computes on its own block.\n";
+      text += "step.follow(" + print_.names.of(*kernel.alignment->array) + ", " + print_(kernel.alignment->offset) +
+              "); // Each rank computes on its own block.\n";
     for (const Footprint& footprint : kernel.footprints)
       text += exchange(kernel, footprint);
     if (kernel.on_gpu && !std::ranges::all_of(kernel.spread, [](const Expr& extent) { return is_constant(extent, 1); }))
-      text += "step.spread(" + print_(kernel.spread[0]) + ", " + print_(kernel.spread[1]) + ", " + print_(kernel.spread[2]) + ");\n";
+      text += "step.spread(" + print_(kernel.spread[0]) + ", " + print_(kernel.spread[1]) + ", " +
+              print_(kernel.spread[2]) + ");\n";
     std::vector<std::string> values;
     for (const Array& array : kernel.arrays)
-      values.push_back(array->storage == Storage::Scratch ? "weft::Scratch{" + print_(element_count(array) * array->element_size()) + "}" : print_.names.of(*array));
+      values.push_back(array->storage == Storage::Scratch
+                           ? "weft::Scratch{" + print_(element_count(array) * array->element_size()) + "}"
+                           : print_.names.of(*array));
     for (const Var& scalar : kernel.scalars)
       values.push_back(print_(scalar));
     const std::string arguments = llvm::join(values, ", ");
     if (kernel.product)
-      text += "// BLAS or cuBLAS where they suit, and otherwise the kernel.\nstep.multiply(" + product(*kernel.product) + ", " + arguments + ");\n";
+      text += "// BLAS or cuBLAS where they suit, and otherwise the kernel.\nstep.multiply(" +
+              product(*kernel.product) + ", " + arguments + ");\n";
     else
       text += kernel.partials ? reduce(kernel, arguments) : "step.launch(" + arguments + ");\n";
     return text + "}\n";

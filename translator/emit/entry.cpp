@@ -23,13 +23,16 @@ public:
       print_.names.declare(*var);
     for (const Array& array : arrays_of(stretch_))
       print_.names.declare(*array);
-    const std::string signature = "extern \"C\" int " + stretch_.entry + "(" + parameters() + ") {\nusing namespace " + space + ";\n";
+    const std::string signature =
+        "extern \"C\" int " + stretch_.entry + "(" + parameters() + ") {\nusing namespace " + space + ";\n";
     std::string text = signature + load_scalars();
     text += "const double work = " + print_(stretch_.total_work) + ";\n";
     const std::string work = "{work, work / weft::max(" + print_(stretch_.launches) + ", 1.0)}";
-    text += "if (!weft::is_worthwhile(stretch, " + work + "))\nreturn WEFT_RUN_ORIGINAL;\n\nweft::Entry entry(stretch, " + work + ");\n";
+    text += "if (!weft::is_worthwhile(stretch, " + work +
+            "))\nreturn WEFT_RUN_ORIGINAL;\n\nweft::Entry entry(stretch, " + work + ");\n";
     for (const Check& check : stretch_.checks)
-      text += "if (" + print_(invert(check.condition)) + ")\nreturn entry.refuse(" + c_string_literal(check.failure) + ");\n";
+      text += "if (" + print_(invert(check.condition)) + ")\nreturn entry.refuse(" + c_string_literal(check.failure) +
+              ");\n";
     for (const ArrayBinding& binding : stretch_.arrays)
       text += load_array(binding);
     text += inspect();
@@ -42,7 +45,8 @@ public:
     text += "\nScalars scalars{" + llvm::join(values, ", ") + "};\n";
     for (const ScalarBinding& scalar : stretch_.scalars)
       if (stretch_.results.contains(scalar.var))
-        text += "entry.writes(" + c_string_literal(scalar.spelling) + ", " + address(scalar.source) + ", scalars." + print_(scalar.var) + ");\n";
+        text += "entry.writes(" + c_string_literal(scalar.spelling) + ", " + address(scalar.source) + ", scalars." +
+                print_(scalar.var) + ");\n";
     for (const std::string& claim : claims_)
       text += claim;
     return text + "return entry.run(&scalars);\n}\n\n";
@@ -52,9 +56,13 @@ private:
   std::string parameters() {
     std::vector<std::string> declarations;
     for (const Argument& argument : stretch_.arguments) {
-      const auto scalar = std::ranges::find_if(stretch_.scalars, [&](const ScalarBinding& s) { return s.source.argument == arguments_.size(); });
-      arguments_.push_back(argument.passing == Argument::Passing::Number ? print_(scalar->var)
-                           : print_.names.claim(argument.name + (argument.passing == Argument::Passing::Pointer ? "_pointer" : "_address")));
+      const auto scalar = std::ranges::find_if(
+          stretch_.scalars, [&](const ScalarBinding& s) { return s.source.argument == arguments_.size(); });
+      arguments_.push_back(
+          argument.passing == Argument::Passing::Number
+              ? print_(scalar->var)
+              : print_.names.claim(argument.name +
+                                   (argument.passing == Argument::Passing::Pointer ? "_pointer" : "_address")));
       declarations.push_back(parameter_type(argument) + " " + arguments_.back());
     }
     return llvm::join(declarations, ", ");
@@ -87,32 +95,40 @@ private:
       const bool is_size = scalar.vector_element_size != 0;
       text += "const " + print_.type(type) + " " + print_(scalar.var) + " = " +
               (scalar.source.offsets.empty() ? "reinterpret_cast<long long>(" + where + ")"
-               : is_size                     ? "weft::vector_size(" + where + ", " + std::to_string(scalar.vector_element_size) + ")"
-                                             : "weft::load<" + print_.type(type) + ">(" + where + ")") + ";\n";
+               : is_size ? "weft::vector_size(" + where + ", " + std::to_string(scalar.vector_element_size) + ")"
+                         : "weft::load<" + print_.type(type) + ">(" + where + ")") +
+              ";\n";
       if (!is_size && !scalar.source.offsets.empty() && !stretch_.results.contains(scalar.var))
         claim(scalar.spelling, where, size_of(type));
     }
     for (const ArrayBinding& binding : stretch_.arrays)
       if (binding.row_size)
-        text += "const Index " + print_(binding.row_size) + " = weft::first_row_size(" + address(binding.source) + ", " + std::to_string(binding.array->element_size()) + ");\n";
+        text += "const Index " + print_(binding.row_size) + " = weft::first_row_size(" + address(binding.source) +
+                ", " + std::to_string(binding.array->element_size()) + ");\n";
     return text;
   }
 
   std::string load_array(const ArrayBinding& binding) {
     const Array& array = binding.array;
-    const std::string where = address(binding.source), type = print_.element_type(array), name = print_.names.of(*array);
+    const std::string where = address(binding.source), type = print_.element_type(array),
+                      name = print_.names.of(*array);
     const bool is_direct = binding.holder == Holder::Itself || binding.source.offsets.empty();
     if (!is_direct && !effects_.swapped.contains(array))
       claim(binding.spelling, where, binding.holder == Holder::Vector ? 16 : 8);
     const std::string pointer_type = array->storage == Storage::Rows ? "const char*" : "const " + type + "*";
-    const std::string start = is_direct ? "static_cast<" + pointer_type + ">(static_cast<const void*>(" + where + "))" : "weft::load<" + pointer_type + ">(" + where + ")";
+    const std::string start = is_direct ? "static_cast<" + pointer_type + ">(static_cast<const void*>(" + where + "))"
+                                        : "weft::load<" + pointer_type + ">(" + where + ")";
     if (array->storage != Storage::Rows)
-      return pointer_type + " const " + name + " = " + (is_direct && binding.source.offsets.empty() ? "static_cast<" + pointer_type + ">(" + where + ")" : start) +
+      return pointer_type + " const " + name + " = " +
+             (is_direct && binding.source.offsets.empty() ? "static_cast<" + pointer_type + ">(" + where + ")"
+                                                          : start) +
              (is_constant(binding.origin, 0) ? "" : " + (" + print_(binding.origin) + ")") + ";\n";
-    std::string text = "const weft::Rows<" + type + "> " + name + "{" + start + ", " + std::to_string(binding.row_stride) + "};\n";
+    std::string text =
+        "const weft::Rows<" + type + "> " + name + "{" + start + ", " + std::to_string(binding.row_stride) + "};\n";
     text += "const Index " + print_(array->extents[0]) + " = " + print_(columns_of(array).end) + ";\n";
     if (binding.row_size)
-      text += "if (!weft::rows_are_alike(" + where + "))\nreturn entry.refuse(" + c_string_literal("the rows of '" + binding.spelling + "' differ in size") + ");\n";
+      text += "if (!weft::rows_are_alike(" + where + "))\nreturn entry.refuse(" +
+              c_string_literal("the rows of '" + binding.spelling + "' differ in size") + ");\n";
     return text;
   }
 
@@ -120,7 +136,8 @@ private:
     std::optional<Interval> hull;
     for (const Array& each : swap_group(stretch_.body, array))
       if (const auto found = stretch_.columns.find(each); found != stretch_.columns.end())
-        hull = hull ? Interval{min(hull->begin, found->second.begin), max(hull->end, found->second.end)} : found->second;
+        hull =
+            hull ? Interval{min(hull->begin, found->second.begin), max(hull->end, found->second.end)} : found->second;
     return hull.value_or(Interval{integer(0), integer(0)});
   }
 
@@ -129,10 +146,12 @@ private:
       return "";
     std::string text = "\n// Which elements are used depends on data, so the loops that decide it run ahead.\n";
     for (const auto& [array, span] : stretch_.inspected)
-      text += "Index " + print_.names.declare(*span.first[0]->var) + " = weft::anywhere.end, " + print_.names.declare(*span.last[0]->var) + " = weft::anywhere.begin;\n";
+      text += "Index " + print_.names.declare(*span.first[0]->var) + " = weft::anywhere.end, " +
+              print_.names.declare(*span.last[0]->var) + " = weft::anywhere.begin;\n";
     if (stretch_.inspects_always)
       return text + "{\n" + print_(stretch_.inspector) + "}\n";
-    return text + "const bool weft_inspects = entry.may_copy();\nif (weft_inspects) {\n" + print_(stretch_.inspector) + "}\n";
+    return text + "const bool weft_inspects = entry.may_copy();\nif (weft_inspects) {\n" + print_(stretch_.inspector) +
+           "}\n";
   }
 
   std::string list(const std::vector<Expr>& values) {
@@ -145,8 +164,8 @@ private:
   std::string span_of(const std::string& operand, const Span& span) {
     if (span.first.empty())
       return operand + ".may_touch_anything();\n";
-    return (is_constant(span.condition, 1) ? "" : "if (" + print_(span.condition) + ")\n") + operand + (span.certain ? ".touches(" : ".may_touch(") +
-           list(span.first) + ", " + list(span.last) + ");\n";
+    return (is_constant(span.condition, 1) ? "" : "if (" + print_(span.condition) + ")\n") + operand +
+           (span.certain ? ".touches(" : ".may_touch(") + list(span.first) + ", " + list(span.last) + ");\n";
   }
 
   // Storage that takes turns under several names is used as all of them are.
@@ -159,8 +178,9 @@ private:
           known += span_of(operand, span);
       const auto inspected = stretch_.inspected.find(array);
       text += inspected == stretch_.inspected.end() ? known
-              : stretch_.inspects_always            ? span_of(operand, inspected->second)
-                                                    : "if (weft_inspects) {\n" + span_of(operand, inspected->second) + "} else {\n" + known + "}\n";
+              : stretch_.inspects_always
+                  ? span_of(operand, inspected->second)
+                  : "if (weft_inspects) {\n" + span_of(operand, inspected->second) + "} else {\n" + known + "}\n";
     }
     return text;
   }
@@ -169,21 +189,25 @@ private:
     const auto binding = std::ranges::find(stretch_.arrays, array, &ArrayBinding::array);
     const ArraySet group = swap_group(stretch_.body, array);
     const bool stored = std::ranges::any_of(group, [&](const Array& each) { return effects_.stored.contains(each); });
-    const std::string name = print_.names.of(*array), operand = print_.names.claim(name + "_operand"), label = c_string_literal(array->name);
+    const std::string name = print_.names.of(*array), operand = print_.names.claim(name + "_operand"),
+                      label = c_string_literal(array->name);
     const std::string access = stored ? "weft::Access::write" : "weft::Access::read";
     std::string text = "weft::Operand " + operand + " = entry.";
     if (array->storage == Storage::Temporary)
       text += "temporary<" + print_.element_type(array) + ">(" + label + ", " + list(array->extents) + ");\n";
     else if (array->storage == Storage::Rows)
-      text += "rows(" + label + ", " + name + ", " + list({columns_of(array).begin, array->extents[0]}) + ", " + (binding->row_stride > 8 ? "true, " : "false, ") + access + ");\n";
+      text += "rows(" + label + ", " + name + ", " + list({columns_of(array).begin, array->extents[0]}) + ", " +
+              (binding->row_stride > 8 ? "true, " : "false, ") + access + ");\n";
     else
       text += "array(" + label + ", " + name + ", " + list(array->extents) + ", " + access + ");\n";
     if (!array->fields.empty()) {
       std::vector<std::string> fields;
       for (const Field& field : array->fields)
-        fields.push_back("{" + c_string_literal(field.name) + ", weft::type_of<" + print_.type(field.type) + ">(), " + std::to_string(field.offset) + ", " + std::to_string(field.count) + "}");
+        fields.push_back("{" + c_string_literal(field.name) + ", weft::type_of<" + print_.type(field.type) + ">(), " +
+                         std::to_string(field.offset) + ", " + std::to_string(field.count) + "}");
       const std::string table = print_.names.claim(name + "_fields");
-      text += "static constexpr weft::Field " + table + "[] = {" + llvm::join(fields, ", ") + "};\n" + operand + ".has_fields(" + table + ", " + std::to_string(fields.size()) + ");\n";
+      text += "static constexpr weft::Field " + table + "[] = {" + llvm::join(fields, ", ") + "};\n" + operand +
+              ".has_fields(" + table + ", " + std::to_string(fields.size()) + ");\n";
     }
     text += spans_of(operand, group);
     if (binding == stretch_.arrays.end())
@@ -207,6 +231,8 @@ private:
 
 } // namespace
 
-std::string entry_of(const Stretch& stretch, const std::string& space, Records& records) { return Entry(stretch, records).text(space); }
+std::string entry_of(const Stretch& stretch, const std::string& space, Records& records) {
+  return Entry(stretch, records).text(space);
+}
 
 } // namespace weft::emit

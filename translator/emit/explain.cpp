@@ -14,11 +14,14 @@ std::string explain(const Stretch& stretch, const Kernel& kernel) {
   if (kernel.on_cpu)
     text += "\n  CPU: " + std::string(kernel.product ? "BLAS, or else " : "") + kernel.cpu_plan;
   if (kernel.on_gpu)
-    text += "\n  GPU: " + (!stretch.runs_on_devices ? "none, since a type or a local array in the region does not suit one"
-                           : kernel.product && !kernel.product->diagonals.begin ? "cuBLAS, or else " + kernel.gpu_plan : kernel.gpu_plan);
-  text += "\n  ranks: " + (kernel.alignment ? "follow the blocks of '" + kernel.alignment->array->name + "' in dimension " +
-                                                  std::to_string(stretch.distribution.at(kernel.alignment->array))
-                                            : "share the iterations evenly");
+    text +=
+        "\n  GPU: " + (!stretch.runs_on_devices ? "none, since a type or a local array in the region does not suit one"
+                       : kernel.product && !kernel.product->diagonals.begin ? "cuBLAS, or else " + kernel.gpu_plan
+                                                                            : kernel.gpu_plan);
+  text +=
+      "\n  ranks: " + (kernel.alignment ? "follow the blocks of '" + kernel.alignment->array->name + "' in dimension " +
+                                              std::to_string(stretch.distribution.at(kernel.alignment->array))
+                                        : "share the iterations evenly");
   for (const Footprint& footprint : kernel.footprints)
     if (footprint.halo)
       text += ", and exchange halos of '" + footprint.array->name + "'";
@@ -44,7 +47,8 @@ std::string dump(const Stretch& stretch) {
   Records records;
   Printer print(Dialect::Dump, records, false);
   print.print_launch = [&](const Stmt& stmt) {
-    return "// " + std::string(stmt.kernel->sequential ? "sequential" : "kernel: " + describe(*stmt.kernel)) + "\n" + print(Block{stmt.kernel->loop});
+    return "// " + std::string(stmt.kernel->sequential ? "sequential" : "kernel: " + describe(*stmt.kernel)) + "\n" +
+           print(Block{stmt.kernel->loop});
   };
   std::string text;
   for (const ScalarBinding& scalar : stretch.scalars)

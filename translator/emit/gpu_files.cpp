@@ -32,9 +32,12 @@ std::string opencl_atomic_add(Type type) {
                                       "do {{\nexpected = seen;\n"
                                       "seen = {2}_cmpxchg(bits, expected, as_{1}(as_{0}(expected) + value));\n"
                                       "} while (seen != expected);\n";
-  const std::string text = std::string("void weft_atomic_add_{0}(volatile __global {0}* address, {0} value) {{\n") + body + "}\n\n";
+  const std::string text =
+      std::string("void weft_atomic_add_{0}(volatile __global {0}* address, {0} value) {{\n") + body + "}\n\n";
   return (wide ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n" : "") +
-         llvm::formatv(text.c_str(), type_name(type, Dialect::OpenCl), wide ? "ulong" : "uint", wide ? "atom" : "atomic").str();
+         llvm::formatv(text.c_str(), type_name(type, Dialect::OpenCl), wide ? "ulong" : "uint",
+                       wide ? "atom" : "atomic")
+             .str();
 }
 
 template <class Visit> void for_each_gpu_kernel(const Unit& unit, Visit visit) {
@@ -47,35 +50,42 @@ template <class Visit> void for_each_gpu_kernel(const Unit& unit, Visit visit) {
 // Each thread's part of a scratch array.
 std::string own_scratch(const Array& array, const std::string& pointer_type, const std::string& all, Printer& print) {
   const auto linear = [](const std::string& position, const std::string& size) {
-    return (builtin(position + ".z") * builtin(size + ".y") + builtin(position + ".y")) * builtin(size + ".x") + builtin(position + ".x");
+    return (builtin(position + ".z") * builtin(size + ".y") + builtin(position + ".y")) * builtin(size + ".x") +
+           builtin(position + ".x");
   };
-  const Expr thread = linear("blockIdx", "gridDim") * builtin("blockDim.x") * builtin("blockDim.y") * builtin("blockDim.z") + linear("threadIdx", "blockDim");
-  return pointer_type + " " + print.names.of(*array) + " = " + all + " + " + print(thread * element_count(array)) + ";\n";
+  const Expr thread =
+      linear("blockIdx", "gridDim") * builtin("blockDim.x") * builtin("blockDim.y") * builtin("blockDim.z") +
+      linear("threadIdx", "blockDim");
+  return pointer_type + " " + print.names.of(*array) + " = " + all + " + " + print(thread * element_count(array)) +
+         ";\n";
 }
 
-std::string kernel_text(const Unit& unit, const Stretch& stretch, const Kernel& kernel, Dialect dialect, Records& records,
-                        std::vector<std::string>* array_types = nullptr) {
+std::string kernel_text(const Unit& unit, const Stretch& stretch, const Kernel& kernel, Dialect dialect,
+                        Records& records, std::vector<std::string>* array_types = nullptr) {
   const bool opencl = dialect == Dialect::OpenCl;
   Printer print(dialect, records, stretch.options.exact);
   std::vector<std::function<std::string()>> prologue; // Printed once every parameter has its name.
-  const std::vector<std::string> parameters = parameters_of(kernel, print, [&](const Array& array, const std::string& type) {
-    const std::string pointer = (opencl ? "__global " : "") + type + "*", restricted = pointer + (opencl ? " restrict " : " __restrict__ ");
-    const std::string name = print.names.declare(*array);
-    if (array_types != nullptr)
-      array_types->push_back(pointer);
-    if (array->storage == Storage::Scratch) {
-      const std::string all = print.names.claim(name + "_of_all");
-      prologue.emplace_back([=, &print] { return own_scratch(array, pointer, all, print); });
-      return restricted + all;
-    }
-    if (!opencl || array == kernel.partials)
-      return restricted + name;
-    const std::string buffer = print.names.claim(name + "_buffer"), offset = print.names.claim(name + "_offset");
-    prologue.emplace_back([=] { return pointer + " " + name + " = " + buffer + " + " + offset + ";\n"; });
-    return restricted + buffer + ", long " + offset;
-  });
-  std::string text = heading(unit, kernel, kernel.gpu_plan) + (opencl ? "__kernel void " : "template <class Index>\n__global__ void ") +
-                     kernel.name + "(" + llvm::join(parameters, ", ") + ") {\n";
+  const std::vector<std::string> parameters =
+      parameters_of(kernel, print, [&](const Array& array, const std::string& type) {
+        const std::string pointer = (opencl ? "__global " : "") + type + "*",
+                          restricted = pointer + (opencl ? " restrict " : " __restrict__ ");
+        const std::string name = print.names.declare(*array);
+        if (array_types != nullptr)
+          array_types->push_back(pointer);
+        if (array->storage == Storage::Scratch) {
+          const std::string all = print.names.claim(name + "_of_all");
+          prologue.emplace_back([=, &print] { return own_scratch(array, pointer, all, print); });
+          return restricted + all;
+        }
+        if (!opencl || array == kernel.partials)
+          return restricted + name;
+        const std::string buffer = print.names.claim(name + "_buffer"), offset = print.names.claim(name + "_offset");
+        prologue.emplace_back([=] { return pointer + " " + name + " = " + buffer + " + " + offset + ";\n"; });
+        return restricted + buffer + ", long " + offset;
+      });
+  std::string text = heading(unit, kernel, kernel.gpu_plan) +
+                     (opencl ? "__kernel void " : "template <class Index>\n__global__ void ") + kernel.name + "(" +
+                     llvm::join(parameters, ", ") + ") {\n";
   if (opencl && stretch.options.exact)
     text += "#pragma OPENCL FP_CONTRACT OFF\n";
   for (const auto& line : prologue)
@@ -84,7 +94,8 @@ std::string kernel_text(const Unit& unit, const Stretch& stretch, const Kernel& 
 }
 
 std::string cuda_launcher(const Stretch& stretch, const Kernel& kernel, const std::vector<std::string>& array_types) {
-  std::vector<std::string> types(array_types.begin(), array_types.begin() + static_cast<std::ptrdiff_t>(kernel.arrays.size()));
+  std::vector<std::string> types(array_types.begin(),
+                                 array_types.begin() + static_cast<std::ptrdiff_t>(kernel.arrays.size()));
   for (const Var& scalar : kernel.scalars)
     types.push_back(scalar->type == Type::Index ? "weft::Index" : c_type(scalar->type));
   if (kernel.partials)
@@ -93,9 +104,13 @@ std::string cuda_launcher(const Stretch& stretch, const Kernel& kernel, const st
   std::vector<std::string> arguments;
   for (const std::string& type : types)
     arguments.push_back("launch.get<" + type + ">(" + std::to_string(arguments.size()) + ")");
-  const std::string chosen = kernel.always_wide ? kernel.name + "<long>" : "launch.wide ? " + kernel.name + "<long> : " + kernel.name + "<int>";
-  return "void " + launcher_of(stretch, kernel) + "(const weft::Launch& launch) {\nconst auto kernel = " + chosen +
-         ";\nkernel<<<weft::grid_of(launch), weft::block_of(launch)>>>(" + llvm::join(arguments, ", ") + ");\n}\n\n";
+  const auto start = [&](const char* index) {
+    return kernel.name + "<" + index + "><<<grid, block>>>(" + llvm::join(arguments, ", ") + ");\n";
+  };
+  return "void " + launcher_of(stretch, kernel) + "(const weft::Launch& launch) {\n" +
+         "const dim3 grid = weft::grid_of(launch), block = weft::block_of(launch);\n" +
+         (kernel.always_wide ? start("long") : "if (launch.wide)\n" + start("long") + "else\n" + start("int")) +
+         "}\n\n";
 }
 
 } // namespace
@@ -124,9 +139,12 @@ std::string cuda_file(const Unit& unit) {
   const std::string title = "// CUDA kernels for " + comment_text(unit.source_name) + ", generated by Weft.\n";
   if (kernels.empty())
     return title;
-  return formatted(title + "// Each loop strides by the grid, so any grid covers any extent. Index is int unless a launch needs 64 bits.\n"
-                   "#include <weft/cuda.h>\n\nnamespace {\n\n" + records.definitions(Dialect::Cuda) + kernels +
-                   "} // namespace\n\n// The runtime picks the shape of each launch, and checks it for errors.\n\n" + launchers);
+  return formatted(
+      title +
+      "// Each loop strides by the grid, so any grid covers any extent. Index is int unless a launch needs 64 bits.\n"
+      "#include <weft/cuda.h>\n\nnamespace {\n\n" +
+      records.definitions(Dialect::Cuda) + kernels +
+      "} // namespace\n\n// The runtime picks the shape of each launch, and checks it for errors.\n\n" + launchers);
 }
 
 } // namespace weft::emit

@@ -14,11 +14,14 @@ namespace {
 std::string cpu_kernel(const Unit& unit, const Stretch& stretch, const Kernel& kernel, Records& records) {
   const bool exact = stretch.options.exact;
   Printer print(Dialect::Host, records, exact);
-  const std::vector<std::string> parameters = parameters_of(kernel, print, [&](const Array& array, const std::string& type) {
-    return (array->storage == Storage::Rows ? "weft::Rows<" + type + "> " : type + "* __restrict ") + print.names.declare(*array);
-  });
-  return heading(unit, kernel, kernel.cpu_plan) + (exact ? "WEFT_EXACT " : "") + "WEFT_CPU_KERNEL void " + kernel.name + "(" +
-         llvm::join(parameters, ", ") + ") {\n" + (exact ? "WEFT_EXACT_BODY\n" : "") + print(kernel.cpu) + "}\n\n";
+  const std::vector<std::string> parameters =
+      parameters_of(kernel, print, [&](const Array& array, const std::string& type) {
+        return (array->storage == Storage::Rows ? "weft::Rows<" + type + "> " : type + "* __restrict ") +
+               print.names.declare(*array);
+      });
+  return heading(unit, kernel, kernel.cpu_plan) + (exact ? "WEFT_EXACT " : "") + "WEFT_CPU_KERNEL void " + kernel.name +
+         "(" + llvm::join(parameters, ", ") + ") {\n" + (exact ? "WEFT_EXACT_BODY\n" : "") + print(kernel.cpu) +
+         "}\n\n";
 }
 
 std::string combiner(const Kernel& kernel, Records& records) {
@@ -40,14 +43,17 @@ std::string combiner(const Kernel& kernel, Records& records) {
 std::string descriptor(const Stretch& stretch, const Kernel& kernel, Records& records) {
   constexpr const char* mappings[] = {"host", "split_on_x", "split_on_y", "split_on_z", "block_per_iteration"};
   const Mapping mapping = kernel.on_gpu || kernel.sequential ? kernel.mapping : Mapping::split_on_x;
-  const auto flag = [](const char* name, bool value) { return std::string("/*") + name + "=*/" + (value ? "true" : "false"); };
-  std::vector<std::string> members = {c_string_literal(kernel.name),
-                                      std::to_string(kernel.loop.location.line),
-                                      kernel.on_cpu ? "weft::on_cpu<" + kernel.name + ">" : "nullptr",
-                                      kernel.on_gpu && stretch.runs_on_devices ? "WEFT_IF_CUDA(" + launcher_of(stretch, kernel) + ")" : "nullptr",
-                                      std::string("weft::Mapping::") + mappings[static_cast<int>(mapping)],
-                                      flag("uneven", kernel.uneven),
-                                      flag("always_wide", kernel.always_wide)};
+  const auto flag = [](const char* name, bool value) {
+    return std::string("/*") + name + "=*/" + (value ? "true" : "false");
+  };
+  std::vector<std::string> members = {
+      c_string_literal(kernel.name),
+      std::to_string(kernel.loop.location.line),
+      kernel.on_cpu ? "weft::on_cpu<" + kernel.name + ">" : "nullptr",
+      kernel.on_gpu && stretch.runs_on_devices ? "WEFT_IF_CUDA(" + launcher_of(stretch, kernel) + ")" : "nullptr",
+      std::string("weft::Mapping::") + mappings[static_cast<int>(mapping)],
+      flag("uneven", kernel.uneven),
+      flag("always_wide", kernel.always_wide)};
   if (kernel.partials)
     members.insert(members.end(), {"sizeof(" + records.type_name(kernel.partials) + ")", kernel.name + "_combine"});
   return "constexpr weft::Kernel " + kernel.name + "_kernel{" + llvm::join(members, ", ") + "};\n\n";
@@ -71,27 +77,32 @@ std::string host_file(const Unit& unit, const std::string& opencl_source) {
     const bool on_devices = stretch->runs_on_devices;
     parts += "namespace " + space + " {\n\n";
     for (const auto& kernel : kernels_of(stretch->body)) {
-      launchers += kernel->on_gpu && on_devices ? "void " + launcher_of(*stretch, *kernel) + "(const weft::Launch&);\n" : "";
+      launchers +=
+          kernel->on_gpu && on_devices ? "void " + launcher_of(*stretch, *kernel) + "(const weft::Launch&);\n" : "";
       parts += kernel->on_cpu ? cpu_kernel(unit, *stretch, *kernel, records) : "";
       parts += kernel->partials ? combiner(*kernel, records) : "";
       parts += descriptor(*stretch, *kernel, records);
     }
     parts += driver_of(*stretch, records);
-    parts += "weft::Stretch stretch{" + c_string_literal(stretch->file) + ", " + std::to_string(stretch->pragma_line) + ", 0x" +
-             llvm::utohexstr(llvm::xxh3_64bits(stretch->entry), true) + ", drive, sizeof(Scalars), " +
-             (on_devices ? "opencl_source, WEFT_IF_CUDA(weft::open_cuda_device)" : "nullptr, nullptr") + ", weft::Backend::" + stretch->options.backend +
-             "};\n\n} // namespace " + space + "\n\n";
+    parts += "weft::Stretch stretch{" + c_string_literal(stretch->file) + ", " + std::to_string(stretch->pragma_line) +
+             ", 0x" + llvm::utohexstr(llvm::xxh3_64bits(stretch->entry), true) + ", drive, sizeof(Scalars), " +
+             (on_devices ? "opencl_source, WEFT_IF_CUDA(weft::open_cuda_device)" : "nullptr, nullptr") +
+             ", weft::Backend::" + stretch->options.backend + "};\n\n} // namespace " + space + "\n\n";
     entries += entry_of(*stretch, space, records);
     announcements += "weft::announce(" + space + "::stretch);\n";
   }
   for (const auto& [file, line] : unit.sequential_regions)
     announcements += "weft::announce_sequential(" + c_string_literal(file) + ", " + std::to_string(line) + ");\n";
-  const std::string title = "// Drivers and CPU kernels for " + comment_text(unit.source_name) + ", generated by Weft.\n";
+  const std::string title =
+      "// Drivers and CPU kernels for " + comment_text(unit.source_name) + ", generated by Weft.\n";
   if (announcements.empty())
     return title;
-  return formatted(title + "#include <weft/host.h>\n\nusing weft::Index;\n\n" + (launchers.empty() ? "" : "// In the CUDA file.\n" + launchers + "\n") +
-                   "namespace {\n\nextern const char opencl_source[];\n\n" + records.definitions(Dialect::Host) + parts +
-                   "// Before main, and before other ranks start to serve.\n__attribute__((constructor(101))) void announce_regions() {\n" +
+  return formatted(title + "#include <weft/host.h>\n\nusing weft::Index;\n\n" +
+                   (launchers.empty() ? "" : "// In the CUDA file.\n" + launchers + "\n") +
+                   "namespace {\n\nextern const char opencl_source[];\n\n" + records.definitions(Dialect::Host) +
+                   parts +
+                   "// Before main, and before other ranks start to serve.\n__attribute__((constructor(101))) void "
+                   "announce_regions() {\n" +
                    announcements + "}\n\n} // namespace\n\n" + entries) +
          "\nnamespace {\nconst char opencl_source[] = " + raw_literal(opencl_source) + ";\n} // namespace\n";
 }

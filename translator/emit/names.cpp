@@ -22,7 +22,8 @@ constexpr llvm::StringLiteral reserved_words =
     "ushort uint ulong quad complex imaginary read_only write_only read_write vec_step barrier get_local_id "
     "get_group_id get_local_size get_num_groups atomic_add atom_add min max "
     // The functions that kernels call.
-    "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 expm1 fabs fdim floor fma fmax "
+    "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 expm1 fabs fdim floor fma "
+    "fmax "
     "fmin fmod hypot ldexp lgamma log log10 log1p log2 logb nextafter pow remainder rint round sin sinh sqrt tan tanh "
     "tgamma trunc "
     // Generated code's own.
@@ -36,8 +37,9 @@ bool is_reserved(llvm::StringRef name) {
     return set;
   }();
   // Vector types, type names, extensions, and anything that looks like a macro.
-  static const llvm::Regex families("^((u?(char|short|int|long)|float|double|half|bool)[0-9]+|[a-z0-9_]+_t|(cl|weft|cuda)_.*|cuda[A-Z].*|"
-                                    "[A-Z][A-Z0-9]*_.*|[A-Z][A-Z0-9][A-Z0-9]+)$");
+  static const llvm::Regex families(
+      "^((u?(char|short|int|long)|float|double|half|bool)[0-9]+|[a-z0-9_]+_t|(cl|weft|cuda)_.*|cuda[A-Z].*|"
+      "[A-Z][A-Z0-9]*_.*|[A-Z][A-Z0-9][A-Z0-9]+)$");
   return words.contains(name) || families.match(name);
 }
 

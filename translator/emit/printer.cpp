@@ -48,7 +48,9 @@ Operator operator_of(Op op) {
 std::string parenthesised(const std::string& text, bool needed) { return needed ? "(" + text + ")" : text; }
 
 // A conversion to Index that C would make by itself next to an Index.
-bool is_implicit(const Expr& expr) { return expr->op == Op::Cast && expr->type == Type::Index && contains_range(Type::I32, expr[0]->type); }
+bool is_implicit(const Expr& expr) {
+  return expr->op == Op::Cast && expr->type == Type::Index && contains_range(Type::I32, expr[0]->type);
+}
 
 // Whether it is printed with the type Index, and not as an int.
 bool is_wide(const Expr& expr) {
@@ -93,7 +95,8 @@ std::string Records::definitions(Dialect dialect) const {
     for (const std::size_t k : order) {
       const Field& field = array->fields[k];
       pad_to(field.offset);
-      text += emit::type_name(field.type, dialect) + " " + record.fields[k] + (field.count > 1 ? "[" + std::to_string(field.count) + "]" : "") + ";\n";
+      text += emit::type_name(field.type, dialect) + " " + record.fields[k] +
+              (field.count > 1 ? "[" + std::to_string(field.count) + "]" : "") + ";\n";
       size = field.offset + field.count * size_of(field.type);
     }
     pad_to(array->record_size);
@@ -102,19 +105,26 @@ std::string Records::definitions(Dialect dialect) const {
   return text;
 }
 
-std::string Printer::element_type(const Array& array) { return array->record_size != 0 ? records_.type_name(array) : type(array->type); }
+std::string Printer::element_type(const Array& array) {
+  return array->record_size != 0 ? records_.type_name(array) : type(array->type);
+}
 
 std::string Printer::print_constant(const Expr& expr) const {
   const Type kind = expr->type;
   if (is_real(kind)) {
     if (!std::isfinite(expr->real))
-      return std::string(expr->real < 0 ? "-" : "") + "(" + type(kind) + ")" + (std::isnan(expr->real) ? "NAN" : "INFINITY");
+      return std::string(expr->real < 0 ? "-" : "") + "(" + type(kind) + ")" +
+             (std::isnan(expr->real) ? "NAN" : "INFINITY");
     char digits[64];
     char* const last = std::end(digits);
     const std::string text(digits, (kind == Type::F32   ? std::to_chars(digits, last, static_cast<float>(expr->real))
                                     : kind == Type::F64 ? std::to_chars(digits, last, static_cast<double>(expr->real))
-                                                        : std::to_chars(digits, last, expr->real)).ptr);
-    return text + (text.find_first_of(".e") == std::string::npos ? ".0" : "") + (kind == Type::F32 ? "f" : kind == Type::F80 ? "L" : "");
+                                                        : std::to_chars(digits, last, expr->real))
+                                       .ptr);
+    return text + (text.find_first_of(".e") == std::string::npos ? ".0" : "") +
+           (kind == Type::F32   ? "f"
+            : kind == Type::F80 ? "L"
+                                : "");
   }
   if (kind == Type::Bool)
     return expr->integer != 0 ? "true" : "false";
@@ -133,7 +143,10 @@ std::string Printer::print_builtin(const std::string& name) const {
     return name;
   if (dialect_ != Dialect::OpenCl)
     return "(Index)" + name;
-  const char* function = what == "threadIdx" ? "get_local_id" : what == "blockIdx" ? "get_group_id" : what == "blockDim" ? "get_local_size" : "get_num_groups";
+  const char* function = what == "threadIdx"  ? "get_local_id"
+                         : what == "blockIdx" ? "get_group_id"
+                         : what == "blockDim" ? "get_local_size"
+                                              : "get_num_groups";
   return std::string("(Index)") + function + "(" + std::to_string(axis[0] - 'x') + ")";
 }
 
@@ -146,7 +159,8 @@ std::string Printer::print_element(const Expr& expr) {
   else
     text += "[" + (*this)(linear_subscript(expr)) + "]";
   if (expr->field >= 0)
-    text += "." + records_.field_name(array, expr->field) + (array->fields[expr->field].count > 1 ? "[" + (*this)(expr->operands.back()) + "]" : "");
+    text += "." + records_.field_name(array, expr->field) +
+            (array->fields[expr->field].count > 1 ? "[" + (*this)(expr->operands.back()) + "]" : "");
   return text;
 }
 
@@ -157,14 +171,21 @@ std::string Printer::print_binary(const Expr& expr, int precedence) {
   const Operator op = operator_of(expr->op);
   const bool unfused = exact_ && dialect_ == Dialect::Cuda && expr->op == Op::Mul && is_real(expr->type);
   if (op.symbol == nullptr || unfused) {
-    const std::string name = unfused ? "rounded_product" : expr->op == Op::Min ? "min" : expr->op == Op::Max ? "max" : "floor_div";
-    const std::string scope = dialect_ == Dialect::Dump ? "" : dialect_ != Dialect::OpenCl ? "weft::" : expr->type == Type::Index ? "weft_" : "";
+    const std::string name = unfused               ? "rounded_product"
+                             : expr->op == Op::Min ? "min"
+                             : expr->op == Op::Max ? "max"
+                                                   : "floor_div";
+    const std::string scope = dialect_ == Dialect::Dump     ? ""
+                              : dialect_ != Dialect::OpenCl ? "weft::"
+                              : expr->type == Type::Index   ? "weft_"
+                                                            : "";
     return scope + name + "(" + print(a, 0, a_widened) + ", " + print(b, 0, b_widened) + ")";
   }
   // Compilers warn of bit and logical operators that rely on precedence.
-  const int inner = op.precedence <= 6 || op.precedence == 10 ? (op.precedence <= 3 ? 4 : 12) : op.precedence + (compares ? 1 : 0);
-  return parenthesised(print(a, a->op == expr->op && !compares ? op.precedence : inner, a_widened) + " " + op.symbol + " " +
-                           print(b, std::max(inner, op.precedence + 1), b_widened),
+  const int inner =
+      op.precedence <= 6 || op.precedence == 10 ? (op.precedence <= 3 ? 4 : 12) : op.precedence + (compares ? 1 : 0);
+  return parenthesised(print(a, a->op == expr->op && !compares ? op.precedence : inner, a_widened) + " " + op.symbol +
+                           " " + print(b, std::max(inner, op.precedence + 1), b_widened),
                        op.precedence < precedence);
 }
 
@@ -177,12 +198,15 @@ std::string Printer::print(const Expr& expr, int precedence, bool widened) {
   case Op::Variable: return names.of(*expr->var);
   case Op::Builtin: return print_builtin(expr->name);
   case Op::Element: return print_element(expr);
-  case Op::Cast: return widened && is_implicit(expr) ? print(expr[0], precedence, false) : "(" + type(expr->type) + ")" + print(expr[0], prefix, false);
+  case Op::Cast:
+    return widened && is_implicit(expr) ? print(expr[0], precedence, false)
+                                        : "(" + type(expr->type) + ")" + print(expr[0], prefix, false);
   case Op::Neg: return parenthesised("-" + print(expr[0], prefix, false), precedence >= prefix);
   case Op::Not: return "!" + print(expr[0], prefix, false);
   case Op::BitNot: return "~" + print(expr[0], prefix, false);
   case Op::Select:
-    return parenthesised(print(expr[0], conditional + 1, false) + " ? " + print(expr[1], conditional + 1, widened) + " : " + print(expr[2], conditional, widened),
+    return parenthesised(print(expr[0], conditional + 1, false) + " ? " + print(expr[1], conditional + 1, widened) +
+                             " : " + print(expr[2], conditional, widened),
                          precedence > conditional);
   case Op::Call: {
     std::vector<std::string> arguments;
@@ -197,8 +221,8 @@ std::string Printer::print(const Expr& expr, int precedence, bool widened) {
 std::string Printer::print_assignment(const Stmt& stmt) {
   const Expr& value = stmt.value;
   const Operator op = operator_of(value->op);
-  const bool compound = op.symbol != nullptr && !is_comparison(value->op) && op.precedence > 3 && same(value[0], stmt.target) &&
-                        !(exact_ && value->op == Op::Mul);
+  const bool compound = op.symbol != nullptr && !is_comparison(value->op) && op.precedence > 3 &&
+                        same(value[0], stmt.target) && !(exact_ && value->op == Op::Mul);
   return (*this)(stmt.target) + " " + (compound ? op.symbol : "") + "= " + (*this)(compound ? value[1] : value) + ";\n";
 }
 
@@ -214,7 +238,8 @@ std::string Printer::print_for(const Stmt& stmt) {
   const std::string begin = (*this)(stmt.begin), counter = names.declare(*stmt.var);
   const Stmt* exit = early_exit_of(stmt);
   const Expr in_range(Node{.op = Op::Lt, .type = Type::Bool, .operands = {stmt.var, stmt.end}});
-  text += "for (Index " + counter + " = " + begin + "; " + (*this)(exit != nullptr ? both(in_range, exit->value) : in_range) + "; " + counter;
+  text += "for (Index " + counter + " = " + begin + "; " +
+          (*this)(exit != nullptr ? both(in_range, exit->value) : in_range) + "; " + counter;
   text += is_constant(stmt.step, 1) ? "++" : " += " + (*this)(stmt.step);
   return text + ") {\n" + (*this)(exit != nullptr ? exit->body : stmt.body) + "}\n";
 }
@@ -226,22 +251,31 @@ std::string Printer::print(const Stmt& stmt, const VarSet& assigned) {
     return (assigned.contains(stmt.var) ? "" : "const ") + declare(stmt.var) + " = " + value + ";\n";
   }
   case Kind::DeclareArray:
-    return (stmt.array->storage != Storage::Shared ? "" : dialect_ == Dialect::OpenCl ? "__local " : "__shared__ ") +
-           element_type(stmt.array) + " " + names.declare(*stmt.array) + "[" + (*this)(element_count(stmt.array)) + "];\n";
+    return (stmt.array->storage != Storage::Shared ? ""
+            : dialect_ == Dialect::OpenCl          ? "__local "
+                                                   : "__shared__ ") +
+           element_type(stmt.array) + " " + names.declare(*stmt.array) + "[" + (*this)(element_count(stmt.array)) +
+           "];\n";
   case Kind::Assign: return print_assignment(stmt);
   case Kind::AtomicAdd:
-    return (dialect_ == Dialect::OpenCl ? "weft_atomic_add_" + type(stmt.value->type) : "weft::atomic_add") + "(&" + (*this)(stmt.target) + ", " + (*this)(stmt.value) + ");\n";
+    return (dialect_ == Dialect::OpenCl ? "weft_atomic_add_" + type(stmt.value->type) : "weft::atomic_add") + "(&" +
+           (*this)(stmt.target) + ", " + (*this)(stmt.value) + ");\n";
   case Kind::If: {
     std::string text = is_constant(stmt.value, 1) ? "{\n" : "if (" + (*this)(stmt.value) + ") {\n";
     text += (*this)(stmt.body) + "}";
-    return text + (stmt.otherwise.empty() || is_constant(stmt.value, 1) ? "\n" : " else {\n" + (*this)(stmt.otherwise) + "}\n");
+    return text + (stmt.otherwise.empty() || is_constant(stmt.value, 1)
+                       ? "\n"
+                       : " else {\n" + (*this)(stmt.otherwise) + "}\n");
   }
   case Kind::While: return "while (" + (*this)(stmt.value) + ") {\n" + (*this)(stmt.body) + "}\n";
   case Kind::For: return print_for(stmt);
-  case Kind::Swap: return "std::swap(" + names.of(*stmt.array) + ", " + names.of(*stmt.other) + "); // Only the names move.\n";
+  case Kind::Swap:
+    return "std::swap(" + names.of(*stmt.array) + ", " + names.of(*stmt.other) + "); // Only the names move.\n";
   case Kind::Assume: return "assume(" + (*this)(stmt.value) + ");\n";
   case Kind::Launch: return print_launch(stmt);
-  case Kind::Barrier: return dialect_ == Dialect::OpenCl ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n" : "__syncthreads();\n";
+  case Kind::Barrier:
+    return dialect_ == Dialect::OpenCl ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n"
+                                       : "__syncthreads();\n";
   }
   return {};
 }

@@ -152,7 +152,8 @@ private:
       return llvm::any_of(names, [&](const char* name) { return words.contains(name); });
     };
     if (words.contains("acc"))
-      directive.promises.independent = words.contains("loop") && any_of({"independent", "parallel"}) && !any_of({"seq", "auto"});
+      directive.promises.independent =
+          words.contains("loop") && any_of({"independent", "parallel"}) && !any_of({"seq", "auto"});
     else if (!words.contains("omp"))
       return any_of({"unroll", "nounroll", "ivdep", "novector", "vector", "loop"});
     else if (any_of({"parallel", "teams"}) && any_of({"for", "loop", "distribute"}))

@@ -12,9 +12,9 @@ struct Directive {
     Weft,
     Scop,
     EndScop,
-    Hint, // Another tool's pragma that belongs to the next statement, and means nothing in a sequential program.
+    Hint,      // Another tool's pragma that belongs to the next statement, and means nothing in a sequential program.
     Exclusive, // `omp atomic` or `omp critical`: iterations do share what the next statement stores.
-    Team, // An OpenMP directive that involves the threads of an enclosing parallel region.
+    Team,      // An OpenMP directive that involves the threads of an enclosing parallel region.
   };
   Kind kind = Kind::Weft;
   clang::SourceLocation begin, end;

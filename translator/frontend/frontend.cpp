@@ -21,8 +21,8 @@ public:
       : sources_(sources), inclusions_(inclusions) {}
 
   void InclusionDirective(SourceLocation hash, const clang::Token&, llvm::StringRef, bool, clang::CharSourceRange name,
-                          clang::OptionalFileEntryRef file, llvm::StringRef, llvm::StringRef, const clang::Module*, bool,
-                          clang::SrcMgr::CharacteristicKind) override {
+                          clang::OptionalFileEntryRef file, llvm::StringRef, llvm::StringRef, const clang::Module*,
+                          bool, clang::SrcMgr::CharacteristicKind) override {
     if (file && name.getBegin().isFileID() && !sources_.isInSystemHeader(hash))
       inclusions_.push_back({name, *file});
   }
@@ -75,11 +75,13 @@ private:
       const Usage& usage = usages_.try_emplace(instance.function, *instance.function, sources_).first->second;
       Cut cut;
       if (is_recognisable(instance, marked))
-        cut = cut_into_stretches({ast, marks, *instance.function, usage}, instance.statements, options, request_.compile);
+        cut =
+            cut_into_stretches({ast, marks, *instance.function, usage}, instance.statements, options, request_.compile);
       else
-        cut.refusals.push_back({location_of(sources_, instance.statements[0]->getBeginLoc()),
-                                "two instantiations differ only in template arguments that have no name outside a function",
-                                "declare those types at namespace scope"});
+        cut.refusals.push_back(
+            {location_of(sources_, instance.statements[0]->getBeginLoc()),
+             "two instantiations differ only in template arguments that have no name outside a function",
+             "declare those types at namespace scope"});
       std::erase_if(cut.stretches, [&](const PlacedStretch& placed) {
         return llvm::any_of(stretches, [&](const PlacedStretch& other) { return straddle(placed.site, other.site); });
       });
@@ -90,7 +92,8 @@ private:
       ir::Stretch& stretch = placed.lowered.stretch;
       stretch.file = region.file;
       stretch.pragma_line = region.line;
-      stretch.entry = "weft_" + ir::identifier_from(request_.stem) + "_" + std::to_string(region.line) + "_" + unique_suffix();
+      stretch.entry =
+          "weft_" + ir::identifier_from(request_.stem) + "_" + std::to_string(region.line) + "_" + unique_suffix();
     }
     rewriter.add_region(marked, stretches);
     for (PlacedStretch& placed : stretches)
@@ -106,7 +109,8 @@ private:
   }
 
   static bool straddle(const Site& a, const Site& b) {
-    return (a.begin < b.begin && b.begin < a.end && a.end < b.end) || (b.begin < a.begin && a.begin < b.end && b.end < a.end);
+    return (a.begin < b.begin && b.begin < a.end && a.end < b.end) ||
+           (b.begin < a.begin && a.begin < b.end && b.end < a.end);
   }
 
   // One file may be built twice with other flags, and linked into one program.
@@ -123,11 +127,14 @@ private:
     if (nothing_parallel && cut.refusals.empty() && warned_.insert(marked.directive->begin).second)
       report(ast, severity, marked.directive->begin, "this region has no loop over arrays, so it stays sequential");
     for (const ir::Refusal& refusal : cut.refusals) {
-      const std::string verdict = refusal.nature == Nature::HostStatement && !nothing_parallel ? "runs on the host: " : "stays sequential: ";
+      const std::string verdict =
+          refusal.nature == Nature::HostStatement && !nothing_parallel ? "runs on the host: " : "stays sequential: ";
       region.remarks.push_back({refusal.location, verdict + refusal.cause});
-      if ((!nothing_parallel && refusal.nature != Nature::Limitation) || !warned_.insert(decode(refusal.location)).second)
+      if ((!nothing_parallel && refusal.nature != Nature::Limitation) ||
+          !warned_.insert(decode(refusal.location)).second)
         continue;
-      report(ast, severity, decode(refusal.location), (nothing_parallel ? "the region " : "this part of the region ") + verdict + refusal.cause);
+      report(ast, severity, decode(refusal.location),
+             (nothing_parallel ? "the region " : "this part of the region ") + verdict + refusal.cause);
       if (refusal.other.encoding != 0)
         report(ast, Severity::Note, decode(refusal.other), refusal.other_role);
       if (!refusal.advice.empty())
@@ -165,7 +172,8 @@ std::optional<Translation> translate(const Request& request) {
   const llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> disk(llvm::vfs::createPhysicalFileSystem().release());
   disk->setCurrentWorkingDirectory(request.directory);
   const auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions{}, disk);
-  clang::tooling::ToolInvocation invocation(request.command, std::make_unique<Action>(request, translation), files.get());
+  clang::tooling::ToolInvocation invocation(request.command, std::make_unique<Action>(request, translation),
+                                            files.get());
   if (!invocation.run())
     return std::nullopt;
   return translation;

@@ -17,8 +17,9 @@ bool has_name(clang::QualType type);
 bool has_name(const TemplateArgument& argument) {
   if (argument.getKind() == TemplateArgument::Pack)
     return llvm::all_of(argument.pack_elements(), [](const TemplateArgument& each) { return has_name(each); });
-  return argument.getKind() == TemplateArgument::Type ? has_name(argument.getAsType())
-                                                      : argument.getKind() == TemplateArgument::Integral && has_name(argument.getIntegralType());
+  return argument.getKind() == TemplateArgument::Type
+             ? has_name(argument.getAsType())
+             : argument.getKind() == TemplateArgument::Integral && has_name(argument.getIntegralType());
 }
 
 bool has_name(const clang::DeclContext* scope) {
@@ -26,12 +27,13 @@ bool has_name(const clang::DeclContext* scope) {
     if (!llvm::isa<clang::EnumDecl>(scope))
       return true;
   const auto* tag = dyn_cast<clang::TagDecl>(scope);
-  if (tag == nullptr || !tag->hasNameForLinkage() || tag->getAccess() == clang::AS_private || tag->getAccess() == clang::AS_protected)
+  if (tag == nullptr || !tag->hasNameForLinkage() || tag->getAccess() == clang::AS_private ||
+      tag->getAccess() == clang::AS_protected)
     return false;
   const auto* specialisation = dyn_cast<clang::ClassTemplateSpecializationDecl>(tag);
   return has_name(tag->getDeclContext()) &&
-         (specialisation == nullptr ||
-          llvm::all_of(specialisation->getTemplateArgs().asArray(), [](const TemplateArgument& each) { return has_name(each); }));
+         (specialisation == nullptr || llvm::all_of(specialisation->getTemplateArgs().asArray(),
+                                                    [](const TemplateArgument& each) { return has_name(each); }));
 }
 
 bool has_name(clang::QualType type) {
@@ -39,7 +41,8 @@ bool has_name(clang::QualType type) {
     return !type->isMemberPointerType() && has_name(type->getPointeeType());
   if (type->isConstantArrayType())
     return has_name(type->getAsArrayTypeUnsafe()->getElementType());
-  return type->getAsTagDecl() != nullptr ? has_name(type->getAsTagDecl()) : type->isBuiltinType() || type->isAnyComplexType();
+  return type->getAsTagDecl() != nullptr ? has_name(type->getAsTagDecl())
+                                         : type->isBuiltinType() || type->isAnyComplexType();
 }
 
 unsigned number_of(const clang::CXXRecordDecl& lambda) { return lambda.getLocation().getRawEncoding(); }
@@ -71,12 +74,15 @@ public:
     if (argument.getKind() == TemplateArgument::Type)
       return add_type(name, argument.getAsType());
     const bool is_type = llvm::isa<clang::TemplateTypeParmDecl>(parameter);
-    const llvm::ArrayRef<TemplateArgument> items = argument.getKind() == TemplateArgument::Pack ? argument.pack_elements() : argument;
+    const llvm::ArrayRef<TemplateArgument> items =
+        argument.getKind() == TemplateArgument::Pack ? argument.pack_elements() : argument;
     if (!has_name(argument) || (items.empty() && !is_type))
       return identity.traits.push_back({"0UL", ""});
     std::vector<std::string> names;
     for (const TemplateArgument& item : items)
-      names.push_back(is_type ? name_of(item.getAsType()) : "weft::value<" + llvm::toString(item.getAsIntegral().extOrTrunc(64), 10, false) + "ULL>");
+      names.push_back(is_type
+                          ? name_of(item.getAsType())
+                          : "weft::value<" + llvm::toString(item.getAsIntegral().extOrTrunc(64), 10, false) + "ULL>");
     const std::string inside = is_type ? name : "weft::value<(unsigned long long)" + name + ">";
     identity.traits.push_back({"weft::tag<" + inside + (parameter.isParameterPack() ? "..." : "") + ">()",
                                "weft::tag<" + llvm::join(names, ", ") + ">()"});

@@ -82,7 +82,8 @@ Value Lowering::inline_call(const clang::FunctionDecl* function, std::optional<P
   const clang::Stmt* body = function->getBody(function); // This moves to the definition, and its parameters.
   if (body == nullptr || function->isVariadic() || function->isWeak())
     leave_on_host("the body of " + name + " is not visible, so what it reads and writes is unknown");
-  if (frames_.size() > max_inlining_depth || llvm::any_of(frames_, [&](const Frame& f) { return f.function == function; }))
+  if (frames_.size() > max_inlining_depth ||
+      llvm::any_of(frames_, [&](const Frame& f) { return f.function == function; }))
     refuse(name + " is recursive");
   if (operands.size() != function->getNumParams())
     refuse(name + " is called with the wrong number of arguments");
@@ -104,11 +105,13 @@ Value Lowering::inline_call(const clang::FunctionDecl* function, std::optional<P
     const auto& layout = ast_.getASTRecordLayout(constructor->getParent());
     for (const clang::CXXCtorInitializer* init : constructor->inits()) {
       if (const clang::FieldDecl* field = init->getMember())
-        initialise(callee.self->member(layout.getFieldOffset(field->getFieldIndex()) / 8, plain_name(field)), field->getType(), init->getInit());
+        initialise(callee.self->member(layout.getFieldOffset(field->getFieldIndex()) / 8, plain_name(field)),
+                   field->getType(), init->getInit());
       else if (init->isDelegatingInitializer())
         initialise(*callee.self, init->getInit()->getType(), init->getInit());
       else if (init->isBaseInitializer() && !init->isBaseVirtual())
-        initialise(callee.self->member(layout.getBaseClassOffset(init->getBaseClass()->getAsCXXRecordDecl()).getQuantity(), ""),
+        initialise(callee.self->member(
+                       layout.getBaseClassOffset(init->getBaseClass()->getAsCXXRecordDecl()).getQuantity(), ""),
                    QualType(init->getBaseClass(), 0), init->getInit());
       else
         refuse("this constructor is not translated");
@@ -162,7 +165,8 @@ void Lowering::initialise(const Place& place, QualType type, const clang::Expr* 
       });
     else if (!constructor->isTrivial())
       inline_call(constructor, place, {construction->getArgs(), construction->getNumArgs()});
-  } else if (isa<clang::ImplicitValueInitExpr, clang::CXXScalarValueInitExpr>(init) || (list != nullptr && list->getNumInits() == 0 && !list->hasArrayFiller())) {
+  } else if (isa<clang::ImplicitValueInitExpr, clang::CXXScalarValueInitExpr>(init) ||
+             (list != nullptr && list->getNumInits() == 0 && !list->hasArrayFiller())) {
     clear(place, type);
   } else if (const auto* copy = dyn_cast<clang::ArrayInitLoopExpr>(init)) {
     store(place, type, evaluate(copy->getCommonExpr()));
@@ -225,7 +229,8 @@ Place Lowering::variable(const clang::ValueDecl* var, bool captured) {
         lowered_.closures.push_back(closure);
       Place place = frame.self->member(ast_.getFieldOffset(field) / 8, "");
       place.path = var != nullptr ? plain_name(var) : "this";
-      const bool indirect = field->getType()->isReferenceType() || (var == nullptr && field->getType()->isPointerType());
+      const bool indirect =
+          field->getType()->isReferenceType() || (var == nullptr && field->getType()->isPointerType());
       return indirect ? load_pointer(place, field->getType()) : place;
     }
   }

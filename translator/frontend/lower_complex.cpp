@@ -21,7 +21,9 @@ Lowering::Complex Lowering::parts_of(const Value& value, QualType type) {
   if (value.number)
     return {value.number, {}};
   const std::vector<Member> parts = members_of(type);
-  const auto part = [&](const Member& m) { return freeze(scalar_at(value.place.member(m.offset, m.name), m.type), m.name); };
+  const auto part = [&](const Member& m) {
+    return freeze(scalar_at(value.place.member(m.offset, m.name), m.type), m.name);
+  };
   if (!parts[0].type->isRealFloatingType())
     refuse("complex integers are not translated");
   return {part(parts[0]), part(parts[1])};
@@ -54,14 +56,17 @@ Value Lowering::complex_operation(clang::BinaryOperatorKind op, const Complex& x
     return complex_value({a * c, a * d}, type);
 
   const Var re = make_var("re", part, true), im = make_var("im", part, true);
-  const auto set = [&](const Expr& real, const Expr& imaginary) { return Block{assign(re, real), assign(im, imaginary)}; };
+  const auto set = [&](const Expr& real, const Expr& imaginary) {
+    return Block{assign(re, real), assign(im, imaginary)};
+  };
   const Expr infinity = highest(part);
   const Expr x_infinite = either(is_infinite(a), is_infinite(b)), y_infinite = either(is_infinite(c), is_infinite(d));
   Block recovery;
   if (multiplies) {
     emit(declare(re, a * c - b * d));
     emit(declare(im, a * d + b * c));
-    const Expr overflowed = either(either(is_infinite(a * c), is_infinite(b * d)), either(is_infinite(a * d), is_infinite(b * c)));
+    const Expr overflowed =
+        either(either(is_infinite(a * c), is_infinite(b * d)), either(is_infinite(a * d), is_infinite(b * c)));
     Block redo = capture([&] {
       const auto tamed = [&](const Expr& infinite, const Expr& v) {
         return freeze(select(infinite, direction(v), select(is_nan(v), with_sign(zero, v), v)));
@@ -77,9 +82,12 @@ Value Lowering::complex_operation(clang::BinaryOperatorKind op, const Complex& x
     const Expr scale = freeze(select(tall, c * ratio + d, d * ratio + c), "scale");
     emit(declare(re, select(tall, a * ratio + b, b * ratio + a) / scale));
     emit(declare(im, select(tall, b * ratio - a, b - a * ratio) / scale));
-    const Block to_zero = set(zero * (a * direction(c) + b * direction(d)), zero * (b * direction(c) - a * direction(d)));
-    const Block to_infinity = set(infinity * (direction(a) * c + direction(b) * d), infinity * (direction(b) * c - direction(a) * d));
-    recovery = {if_then(both(equal(c, zero), equal(d, zero)), set(with_sign(infinity, c) * a, with_sign(infinity, c) * b),
+    const Block to_zero =
+        set(zero * (a * direction(c) + b * direction(d)), zero * (b * direction(c) - a * direction(d)));
+    const Block to_infinity =
+        set(infinity * (direction(a) * c + direction(b) * d), infinity * (direction(b) * c - direction(a) * d));
+    recovery = {if_then(both(equal(c, zero), equal(d, zero)),
+                        set(with_sign(infinity, c) * a, with_sign(infinity, c) * b),
                         {if_then(both(x_infinite, both(is_finite(c), is_finite(d))), to_infinity,
                                  {if_then(both(y_infinite, both(is_finite(a), is_finite(b))), to_zero)})})};
   }

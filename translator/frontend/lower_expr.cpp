@@ -124,8 +124,9 @@ Value Lowering::dispatch(const clang::Expr* expr) {
     if (const auto* part = dyn_cast<clang::BindingDecl>(e->getDecl());
         part != nullptr && frames_.back().variables.contains(part->getDecomposedDecl()))
       return evaluate(part->getBinding());
-    if (const auto* var = dyn_cast<clang::VarDecl>(e->getDecl()); var != nullptr && e->isNonOdrUse() == clang::NOUR_Constant &&
-        var->hasLocalStorage() && frames_.size() > 1 && !frames_.back().variables.contains(var))
+    if (const auto* var = dyn_cast<clang::VarDecl>(e->getDecl());
+        var != nullptr && e->isNonOdrUse() == clang::NOUR_Constant && var->hasLocalStorage() && frames_.size() > 1 &&
+        !frames_.back().variables.contains(var))
       return {.place = bind(var->getType(), var->getInit(), var->getNameAsString(), true)};
     return {.place = variable(e->getDecl(), e->refersToEnclosingVariableOrCapture())};
   }
@@ -234,7 +235,8 @@ Value Lowering::conversion(const clang::CastExpr* expr) {
       return evaluate(operand);
     [[fallthrough]];
   default:
-    refuse("the conversion from '" + operand->getType().getAsString() + "' to '" + type.getAsString() + "' is not translated",
+    refuse("the conversion from '" + operand->getType().getAsString() + "' to '" + type.getAsString() +
+               "' is not translated",
            "convert before the region");
   }
 }
@@ -244,12 +246,14 @@ Value Lowering::member(const clang::MemberExpr* expr) {
   if (field == nullptr)
     return {.place = variable(expr->getMemberDecl(), false)};
   const Place base = evaluate(expr->getBase()).place;
-  return {.place = field_of(expr->isArrow() ? dereference(base, expr->getBase()->getType()->getPointeeType()) : base, field)};
+  return {.place = field_of(expr->isArrow() ? dereference(base, expr->getBase()->getType()->getPointeeType()) : base,
+                            field)};
 }
 
 ir::Expr Lowering::arithmetic(ir::Op op, const ir::Expr& a, const ir::Expr& b) const {
   const bool may_wrap = op == ir::Op::Add || op == ir::Op::Sub || op == ir::Op::Mul;
-  if (may_wrap && ast_.getLangOpts().isSignedOverflowDefined() && (a->type == ir::Type::I32 || a->type == ir::Type::I64)) {
+  if (may_wrap && ast_.getLangOpts().isSignedOverflowDefined() &&
+      (a->type == ir::Type::I32 || a->type == ir::Type::I64)) {
     const ir::Type wrapping = a->type == ir::Type::I32 ? ir::Type::U32 : ir::Type::U64;
     return ir::cast(a->type, ir::binary(op, ir::cast(wrapping, a), ir::cast(wrapping, b)));
   }
@@ -263,7 +267,8 @@ Value Lowering::unary(const clang::UnaryOperator* expr) {
   if (type->isAnyComplexType() && expr->isArithmeticOp() && expr->getOpcode() != clang::UO_LNot) {
     const Complex z = parts_of(value, type);
     const bool negated = expr->getOpcode() == clang::UO_Minus;
-    return complex_value({negated ? ir::negate(z.re) : z.re, expr->getOpcode() == clang::UO_Plus ? z.im : ir::negate(z.im)}, type);
+    return complex_value(
+        {negated ? ir::negate(z.re) : z.re, expr->getOpcode() == clang::UO_Plus ? z.im : ir::negate(z.im)}, type);
   }
   switch (expr->getOpcode()) {
   case clang::UO_Deref: return {.place = dereference(value.place, expr->getType())};
@@ -289,7 +294,8 @@ Value Lowering::unary(const clang::UnaryOperator* expr) {
   const Place place = freeze(value).place;
   const Value old = expr->isPostfix() ? freeze(load(place, type)) : load(place, type);
   if (type->isPointerType()) {
-    store(place, type, {.place = advance(old.place, type->getPointeeType(), ir::integer(expr->isIncrementOp() ? 1 : -1))});
+    store(place, type,
+          {.place = advance(old.place, type->getPointeeType(), ir::integer(expr->isIncrementOp() ? 1 : -1))});
   } else {
     const ir::Type own = old.number->type;
     const ir::Type wide = ir::size_of(own) < 4 ? ir::Type::I32 : own;
@@ -299,7 +305,8 @@ Value Lowering::unary(const clang::UnaryOperator* expr) {
   return expr->isPostfix() ? old : expr->isGLValue() ? Value{.place = place} : load(place, type);
 }
 
-Value Lowering::operate(clang::BinaryOperatorKind kind, Value left, QualType left_type, Value right, QualType right_type) {
+Value Lowering::operate(clang::BinaryOperatorKind kind, Value left, QualType left_type, Value right,
+                        QualType right_type) {
   const ir::Op op = operator_of(kind);
   if (op == ir::Op::Constant)
     refuse("this operator is not translated");
@@ -344,8 +351,8 @@ Value Lowering::assignment(const clang::BinaryOperator* expr) {
       old.number = ir::cast(type_of(wide), old.number);
     else if (type->isAnyComplexType())
       old = complex_value(parts_of(old, type), wide);
-    value = operate(clang::BinaryOperator::getOpForCompoundAssignment(expr->getOpcode()), old,
-                    old.number ? type : wide, value, expr->getRHS()->getType());
+    value = operate(clang::BinaryOperator::getOpForCompoundAssignment(expr->getOpcode()), old, old.number ? type : wide,
+                    value, expr->getRHS()->getType());
     if (type->isAnyComplexType())
       value = complex_value(parts_of(value, compound->getComputationResultType()), type);
     else if (old.number)
@@ -368,7 +375,8 @@ Value Lowering::logical(const clang::BinaryOperator* expr) {
       result = ir::make_var("holds", ir::Type::Bool, true);
       emit(ir::declare(result->var, ir::boolean(false)));
       effects.push_back(ir::assign(result, right));
-      emit(ir::if_then(is_and ? left : ir::invert(left), std::move(effects), {ir::assign(result, ir::boolean(!is_and))}));
+      emit(ir::if_then(is_and ? left : ir::invert(left), std::move(effects),
+                       {ir::assign(result, ir::boolean(!is_and))}));
     }
   }
   return {ir::cast(type_of(expr->getType()), result)};

@@ -21,10 +21,10 @@ bool is_standard(const clang::Decl* decl) {
 // Those that C, CUDA and OpenCL all have under one name.
 bool is_math_function(llvm::StringRef name) {
   static const llvm::StringSet<> names = {
-      "acos",  "acosh", "asin",  "asinh", "atan",   "atan2", "atanh",    "cbrt",      "ceil", "copysign", "cos",
-      "cosh",  "erf",   "erfc",  "exp",   "exp2",   "expm1", "fabs",     "fdim",      "floor", "fma",     "fmax",
-      "fmin",  "fmod",  "hypot", "ldexp", "lgamma", "log",   "log10",    "log1p",     "log2", "logb",     "nextafter",
-      "pow",   "rint",  "round", "sin",   "sinh",   "sqrt",  "tan",      "tanh",      "tgamma", "trunc",  "remainder"};
+      "acos", "acosh", "asin",  "asinh", "atan",   "atan2", "atanh", "cbrt",  "ceil",   "copysign", "cos",
+      "cosh", "erf",   "erfc",  "exp",   "exp2",   "expm1", "fabs",  "fdim",  "floor",  "fma",      "fmax",
+      "fmin", "fmod",  "hypot", "ldexp", "lgamma", "log",   "log10", "log1p", "log2",   "logb",     "nextafter",
+      "pow",  "rint",  "round", "sin",   "sinh",   "sqrt",  "tan",   "tanh",  "tgamma", "trunc",    "remainder"};
   return names.contains(name);
 }
 
@@ -49,7 +49,8 @@ std::optional<Value> Lowering::library_call(const clang::FunctionDecl* function,
     return std::nullopt;
   llvm::StringRef name = function->getName();
   if (is_standard(function) && name == "swap" && operands.size() == 2 && operands[0]->getType()->isRecordType() &&
-      !operands[0]->getType().isTriviallyCopyableType(ast_) && !is_standard(operands[0]->getType()->getAsRecordDecl())) {
+      !operands[0]->getType().isTriviallyCopyableType(ast_) &&
+      !is_standard(operands[0]->getType()->getAsRecordDecl())) {
     const auto [a, b] = in_order(operands[0], operands[1]);
     exchange(a.place, b.place, operands[0]->getType());
     return Value{};
@@ -57,7 +58,8 @@ std::optional<Value> Lowering::library_call(const clang::FunctionDecl* function,
   if (is_standard(function) && operands.size() == 1 &&
       llvm::is_contained({"move", "forward", "addressof", "__addressof", "as_const", "move_if_noexcept"}, name))
     return evaluate(operands[0]);
-  const bool from_c_library = function->isExternC() && ast_.getSourceManager().isInSystemHeader(function->getMostRecentDecl()->getLocation());
+  const bool from_c_library =
+      function->isExternC() && ast_.getSourceManager().isInSystemHeader(function->getMostRecentDecl()->getLocation());
   if (function->getBuiltinID() == 0 && !from_c_library)
     return std::nullopt;
   if (function->isDefined() && !from_c_library)
@@ -88,8 +90,10 @@ std::optional<Value> Lowering::math_call(llvm::StringRef name, const clang::Func
       const ir::Expr im = ir::select(ir::equal(z.im, ir::number(0, part)), z.im, size * ir::call("sin", part, {z.im}));
       return complex_value({size * ir::call("cos", part, {z.im}), im}, type);
     }
-    return Value{name == "creal" ? z.re : name == "cimag" ? z.im : name == "cabs" ? ir::call("hypot", part, {z.re, z.im})
-                                                                                  : ir::call("atan2", part, {z.im, z.re})};
+    return Value{name == "creal"   ? z.re
+                 : name == "cimag" ? z.im
+                 : name == "cabs"  ? ir::call("hypot", part, {z.re, z.im})
+                                   : ir::call("atan2", part, {z.im, z.re})};
   }
   const bool is_test = is({"isnan", "isinf", "isinf_sign", "isfinite", "signbit"});
   const bool is_abs = is({"abs", "labs", "llabs"});
@@ -115,7 +119,8 @@ std::optional<Value> Lowering::math_call(llvm::StringRef name, const clang::Func
                          : name == "isfinite" ? ir::less(magnitude, ir::highest(x->type))
                          : name == "signbit"  ? ir::less(sign, zero)
                                               : ir::equal(magnitude, ir::highest(x->type));
-  return Value{name == "isinf_sign" ? ir::select(holds, ir::cast(result, sign), ir::number(0, result)) : ir::cast(result, holds)};
+  return Value{name == "isinf_sign" ? ir::select(holds, ir::cast(result, sign), ir::number(0, result))
+                                    : ir::cast(result, holds)};
 }
 
 // Whole elements are copied or zeroed in a loop.
@@ -126,7 +131,8 @@ Value Lowering::memory_call(llvm::StringRef name, Operands operands) {
   const bool zeroes = name == "memset";
   const bool typed = !type.isNull() && !type->isVoidType() && !type->isPointerType() &&
                      (zeroes ? constant(source) && ir::is_constant(constant(source), 0)
-                             : source->getType()->isPointerType() && ast_.hasSameUnqualifiedType(type, source->getType()->getPointeeType()));
+                             : source->getType()->isPointerType() &&
+                                   ast_.hasSameUnqualifiedType(type, source->getType()->getPointeeType()));
   if (!typed)
     refuse("'" + name.str() + "' works on raw bytes here", "write it as a loop");
   const Value to = freeze(evaluate(target));
@@ -135,10 +141,14 @@ Value Lowering::memory_call(llvm::StringRef name, Operands operands) {
   const ir::Expr size = ir::integer(size_of(type));
   // The usual `count * sizeof(T)` needs no division.
   const ir::Expr product = bytes->op == ir::Op::Cast ? bytes[0] : bytes;
-  const int factor = product->op != ir::Op::Mul ? -1 : ir::is_constant(product[0], size->integer) ? 1 : ir::is_constant(product[1], size->integer) ? 0 : -1;
+  const int factor = product->op != ir::Op::Mul                   ? -1
+                     : ir::is_constant(product[0], size->integer) ? 1
+                     : ir::is_constant(product[1], size->integer) ? 0
+                                                                  : -1;
   const ir::Expr count = freeze(factor >= 0 ? ir::cast(ir::Type::Index, product[factor]) : bytes / size, "count");
   if (factor < 0)
-    emit(ir::assume(ir::equal(ir::binary(ir::Op::Mod, bytes, size), ir::integer(0)), "'" + name.str() + "' covers part of an element", {}));
+    emit(ir::assume(ir::equal(ir::binary(ir::Op::Mod, bytes, size), ir::integer(0)),
+                    "'" + name.str() + "' covers part of an element", {}));
   const bool within_one_array = name == "memmove" && to.place.array == from.place.array;
   const auto [a, b] = within_one_array ? positions(to.place, from.place) : std::pair(ir::integer(0), ir::integer(1));
   const auto copy = [&](bool backwards) {
@@ -156,7 +166,8 @@ Value Lowering::memory_call(llvm::StringRef name, Operands operands) {
   return to;
 }
 
-Value Lowering::vector_method(const clang::CXXMethodDecl* method, const Place& vector, QualType type, Operands operands) {
+Value Lowering::vector_method(const clang::CXXMethodDecl* method, const Place& vector, QualType type,
+                              Operands operands) {
   const std::string name = method->getNameAsString();
   const QualType element = vector_element(type);
   const auto is = [&](std::initializer_list<llvm::StringRef> names) { return llvm::is_contained(names, name); };
@@ -179,12 +190,13 @@ Value Lowering::vector_method(const clang::CXXMethodDecl* method, const Place& v
     return {ir::cast(ir::Type::U64, size(), true)};
   if (name == "empty")
     return {ir::equal(size(), ir::integer(0))};
-  const ir::Expr position = !operands.empty()      ? ir::cast(ir::Type::Index, number(operands[0]))
-                            : name == "back"       ? size() - 1
+  const ir::Expr position = !operands.empty()     ? ir::cast(ir::Type::Index, number(operands[0]))
+                            : name == "back"      ? size() - 1
                             : is({"end", "cend"}) ? size()
-                                                   : ir::integer(0);
+                                                  : ir::integer(0);
   if (name == "at")
-    emit(ir::assume(ir::both(ir::at_most(ir::integer(0), position), ir::less(position, size())), "'at' would throw", {}));
+    emit(ir::assume(ir::both(ir::at_most(ir::integer(0), position), ir::less(position, size())), "'at' would throw",
+                    {}));
   const Place place = advance(first, element, position);
   if (!is({"begin", "cbegin", "end", "cend"}))
     return {.place = place};
@@ -211,7 +223,8 @@ void Lowering::exchange(const Place& a, const Place& b, QualType type) {
     if (is_vector)
       emit(ir::assume(ir::equal(slot_at(a).number, slot_at(b).number), "the swapped vectors differ in size", {}));
   } else if (type->isIntegralOrEnumerationType()) {
-    emit(ir::assume(ir::equal(scalar_at(a, type), scalar_at(b, type)), "'" + a.path + "' and '" + b.path + "' differ", {}));
+    emit(ir::assume(ir::equal(scalar_at(a, type), scalar_at(b, type)), "'" + a.path + "' and '" + b.path + "' differ",
+                    {}));
   } else if (type->isRealFloatingType()) {
     const Value first = freeze(load(a, type));
     store(a, type, load(b, type));
@@ -219,10 +232,13 @@ void Lowering::exchange(const Place& a, const Place& b, QualType type) {
   } else if (record != nullptr && is_standard(record) && record->getName() == "unique_ptr" && size_of(type) == 8) {
     const QualType owned = llvm::cast<clang::ClassTemplateSpecializationDecl>(record)->getTemplateArgs()[0].getAsType();
     exchange(a, b, ast_.getPointerType(owned->isArrayType() ? ast_.getAsArrayType(owned)->getElementType() : owned));
-  } else if (record == nullptr || record->isDynamicClass() || llvm::any_of(record->methods(), [](const clang::CXXMethodDecl* method) {
+  } else if (record == nullptr || record->isDynamicClass() ||
+             llvm::any_of(record->methods(), [](const clang::CXXMethodDecl* method) {
                const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(method);
-               return method->isUserProvided() && (llvm::isa<clang::CXXDestructorDecl>(method) || method->isCopyAssignmentOperator() ||
-                                                   method->isMoveAssignmentOperator() || (constructor != nullptr && constructor->isCopyOrMoveConstructor()));
+               return method->isUserProvided() &&
+                      (llvm::isa<clang::CXXDestructorDecl>(method) || method->isCopyAssignmentOperator() ||
+                       method->isMoveAssignmentOperator() ||
+                       (constructor != nullptr && constructor->isCopyOrMoveConstructor()));
              })) {
     refuse("swapping a '" + type.getAsString() + "' is not translated", "swap its pointers or vectors");
   } else {

@@ -13,7 +13,9 @@ namespace {
 constexpr std::int64_t max_local_bytes = 64 << 10;
 
 bool is_number(clang::QualType type) { return type->isIntegralOrEnumerationType() || type->isRealFloatingType(); }
-bool is_pointer(clang::QualType type) { return type->isPointerType() || type->isReferenceType() || type->isNullPtrType(); }
+bool is_pointer(clang::QualType type) {
+  return type->isPointerType() || type->isReferenceType() || type->isNullPtrType();
+}
 
 } // namespace
 
@@ -44,7 +46,8 @@ std::int64_t Lowering::size_of(QualType type) const {
 // Bases, then fields: the order of an initialiser list.
 std::vector<Lowering::Member> Lowering::members_of(QualType type, bool owned_by_program) const {
   if (const auto* complex = type->getAs<clang::ComplexType>())
-    return {{0, "re", complex->getElementType()}, {size_of(complex->getElementType()), "im", complex->getElementType()}};
+    return {{0, "re", complex->getElementType()},
+            {size_of(complex->getElementType()), "im", complex->getElementType()}};
   const clang::RecordDecl* record = type->getAsRecordDecl();
   if (record == nullptr || record->isUnion() || record->getDefinition() == nullptr)
     refuse("values of type '" + type.getAsString() + "' are not translated");
@@ -52,9 +55,11 @@ std::vector<Lowering::Member> Lowering::members_of(QualType type, bool owned_by_
   std::vector<Member> members;
   if (const auto* derived = dyn_cast<clang::CXXRecordDecl>(record)) {
     if (!owned_by_program && (derived->isDynamicClass() || derived->hasNonTrivialDestructor()))
-      leave_on_host("the code makes or copies a '" + type.getAsString() + "', which has a destructor or virtual functions");
+      leave_on_host("the code makes or copies a '" + type.getAsString() +
+                    "', which has a destructor or virtual functions");
     for (const clang::CXXBaseSpecifier& base : derived->bases())
-      members.push_back({layout.getBaseClassOffset(base.getType()->getAsCXXRecordDecl()).getQuantity(), "", base.getType()});
+      members.push_back(
+          {layout.getBaseClassOffset(base.getType()->getAsCXXRecordDecl()).getQuantity(), "", base.getType()});
   }
   for (const clang::FieldDecl* field : record->fields()) {
     if (field->isBitField())
@@ -69,7 +74,8 @@ ir::Array Lowering::shape_array(const std::string& name, QualType element, ir::S
   const ir::Array array = ir::make_array(name, storage, ir::Type::U8);
   while (const clang::ArrayType* row = ast_.getAsArrayType(element)) {
     const auto* fixed = dyn_cast<clang::ConstantArrayType>(row);
-    array->extents.push_back(fixed != nullptr ? ir::integer(fixed->getSExtSize()) : variable_extent(name, array->dimensions()));
+    array->extents.push_back(fixed != nullptr ? ir::integer(fixed->getSExtSize())
+                                              : variable_extent(name, array->dimensions()));
     element = row->getElementType();
   }
   if (array->dimensions() > 6)
@@ -92,8 +98,10 @@ Place Lowering::allocate(QualType type, const std::string& name, bool temporary)
       emit(ir::declare(var, ir::number(0, var->type)));
     } else if (const clang::ArrayType* array = ast_.getAsArrayType(part)) {
       if (!part->isConstantSizeType() || size_of(part) > max_local_bytes)
-        refuse("the local array '" + name + "' has a run-time size or more than 64 KiB", "declare it before the region");
-      const ir::Array local = slot_at(place).array = shape_array(place.path, array->getElementType(), ir::Storage::Local);
+        refuse("the local array '" + name + "' has a run-time size or more than 64 KiB",
+               "declare it before the region");
+      const ir::Array local = slot_at(place).array =
+          shape_array(place.path, array->getElementType(), ir::Storage::Local);
       local->rows = ir::integer(llvm::cast<clang::ConstantArrayType>(array)->getSExtSize());
       emit(ir::declare(local));
     } else if (!is_pointer(part)) {
@@ -145,7 +153,8 @@ ir::Expr Lowering::scalar_at(const Place& place, QualType type) {
   const clang::Expr* origin = frames_.size() == 1 ? place.origin : nullptr;
   node.location = location_of(sources, origin != nullptr ? origin->getBeginLoc() : here_);
   if (origin != nullptr)
-    node.name = clang::Lexer::getSourceText(clang::CharSourceRange::getTokenRange(origin->getSourceRange()), sources, ast_.getLangOpts());
+    node.name = clang::Lexer::getSourceText(clang::CharSourceRange::getTokenRange(origin->getSourceRange()), sources,
+                                            ast_.getLangOpts());
   return ir::Expr(std::move(node));
 }
 
@@ -174,7 +183,8 @@ void Lowering::store(const Place& place, QualType type, const Value& value) {
     const Place to = freeze(Value{.place = place}).place;
     const Place from = freeze(value).place;
     for (const Member& member : members_of(type))
-      store(to.member(member.offset, member.name), member.type, load(from.member(member.offset, member.name), member.type));
+      store(to.member(member.offset, member.name), member.type,
+            load(from.member(member.offset, member.name), member.type));
   }
 }
 
@@ -196,8 +206,9 @@ Place Lowering::decay(const Place& place, QualType array_type) {
     if (!slot.array) {
       slot.array = program_array(place, element, ir::ArrayBinding::Holder::Itself);
       // An array of one element at the end of a struct may stand for a longer one.
-      if (const auto* fixed = ast_.getAsConstantArrayType(array_type);
-          fixed != nullptr && fixed->getZExtSize() > 1 && array_type->isConstantSizeType() && slot.array->storage == ir::Storage::Program) {
+      if (const auto* fixed = ast_.getAsConstantArrayType(array_type); fixed != nullptr && fixed->getZExtSize() > 1 &&
+                                                                       array_type->isConstantSizeType() &&
+                                                                       slot.array->storage == ir::Storage::Program) {
         slot.array->bounded = true;
         binding_of(slot.array)->bytes = ir::integer(size_of(array_type));
       }
@@ -224,7 +235,8 @@ Place Lowering::advance(Place pointee, QualType pointee_type, const ir::Expr& st
   if (ir::is_constant(distance, 0))
     return pointee;
   if (pointee.field_subscript) {
-    pointee.field_subscript = pointee.field_subscript + distance * (size_of(pointee_type) / size_of(ast_.getBaseElementType(pointee_type)));
+    pointee.field_subscript =
+        pointee.field_subscript + distance * (size_of(pointee_type) / size_of(ast_.getBaseElementType(pointee_type)));
     return pointee;
   }
   const bool whole_elements = pointee.array && (pointee.subscripts.size() < pointee.array->dimensions() ||

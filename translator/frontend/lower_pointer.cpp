@@ -24,7 +24,8 @@ bool differ_only_in_position(const Place& a, const Place& b) {
 Place Lowering::load_pointer(const Place& place, QualType type) {
   if (place.array) {
     if (place.array->storage != ir::Storage::Rows || place.subscripts.size() != 1)
-      refuse("pointers and vectors inside the elements of an array are not translated", "keep the data in one array for each member");
+      refuse("pointers and vectors inside the elements of an array are not translated",
+             "keep the data in one array for each member");
     return {.array = place.array, .subscripts = {place.subscripts[0], ir::integer(0)}};
   }
   if (!place.object)
@@ -38,11 +39,13 @@ Place Lowering::load_pointer(const Place& place, QualType type) {
       leave_on_host("the function that is called is chosen at run time");
     slot.home = element.isNull() ? program_array(place, type->getPointeeType(), Holder::Pointer)
                                  : program_array(place, element, Holder::Vector);
-    ir::append(prologue_, capture([&] { bind_pointer(slot, {.array = slot.home, .subscripts = {ir::integer(0)}}, place.path); }));
+    ir::append(prologue_,
+               capture([&] { bind_pointer(slot, {.array = slot.home, .subscripts = {ir::integer(0)}}, place.path); }));
     slot.scope = 0;
   }
   if (!slot.pointee)
-    refuse("where '" + place.path + "' points depends on the way through the code", "declare it where it gets its value");
+    refuse("where '" + place.path + "' points depends on the way through the code",
+           "declare it where it gets its value");
   slot.read = true;
   return *slot.pointee;
 }

@@ -38,8 +38,9 @@ Place Lowering::program_variable(const clang::ValueDecl* var) {
   const bool in_scope = frames_.size() == 1 || (variable != nullptr && variable->isStaticLocal() &&
                                                 var->getParentFunctionOrMethod() == &around_.function);
   const std::string expression = qualified_name(*var, ast_);
-  if (!llvm::isa<clang::VarDecl, clang::BindingDecl>(var) || name.empty() || expression.find('(') != std::string::npos ||
-      var->isLocalExternDecl() || (variable != nullptr && variable->isParameterPack()) ||
+  if (!llvm::isa<clang::VarDecl, clang::BindingDecl>(var) || name.empty() ||
+      expression.find('(') != std::string::npos || var->isLocalExternDecl() ||
+      (variable != nullptr && variable->isParameterPack()) ||
       (!in_scope && (!global || (var->isCXXClassMember() && var->getAccess() != clang::AS_public))))
     refuse("'" + name + "' cannot be named from the region", "pass it as an argument");
   stretch_.arguments.push_back({.name = name, .expression = expression, .out_of_scope = !in_scope});
@@ -82,8 +83,8 @@ bool Lowering::is_dead_after(const Place& place) const {
 ir::Var Lowering::program_scalar(const Place& place, ir::Type type, std::int64_t vector_element_size) {
   const std::string spelling = place.path + (vector_element_size != 0 ? ".size()" : "");
   const ir::Var var = ir::make_var(spelling, type);
-  stretch_.scalars.push_back(
-      {var, source_of(place), spelling, vector_element_size, !is_dead_after(place), around_.usage.may_repeat(statements_)});
+  stretch_.scalars.push_back({var, source_of(place), spelling, vector_element_size, !is_dead_after(place),
+                              around_.usage.may_repeat(statements_)});
   return var;
 }
 
@@ -113,7 +114,9 @@ ir::Expr Lowering::variable_extent(const std::string& array, unsigned depth) {
   for (unsigned d = 0; d < depth; ++d)
     row += "[0]";
   const ir::Var extent = ir::make_var(array + "_extent" + std::to_string(depth), ir::Type::I64);
-  stretch_.arguments.push_back({extent->name, "(long long)(sizeof(" + row + "[0]) ? sizeof(" + row + ") / sizeof(" + row + "[0]) : 0)", Passing::Number, extent->type});
+  stretch_.arguments.push_back(
+      {extent->name, "(long long)(sizeof(" + row + "[0]) ? sizeof(" + row + ") / sizeof(" + row + "[0]) : 0)",
+       Passing::Number, extent->type});
   stretch_.scalars.push_back({extent, {stretch_.arguments.size() - 1}, extent->name});
   return ir::cast(ir::Type::Index, extent);
 }

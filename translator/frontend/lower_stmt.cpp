@@ -1,6 +1,6 @@
 // Statements and control flow. Every loop becomes a While; a later pass finds the counted ones.
-#include "frontend/lowering.h"
 #include "frontend/jumps.h"
+#include "frontend/lowering.h"
 #include "ir/walk.h"
 
 #include <llvm/Support/SaveAndRestore.h>
@@ -38,7 +38,8 @@ Lowered Lowering::run(const ir::Options& options) {
     here_ = stmt->getBeginLoc();
     if (const auto* declarations = dyn_cast<clang::DeclStmt>(stmt))
       for (const clang::Decl* decl : declarations->decls())
-        if (const auto* var = dyn_cast<clang::VarDecl>(decl); var == nullptr || around_.usage.is_named_after(var, statements_))
+        if (const auto* var = dyn_cast<clang::VarDecl>(decl);
+            var == nullptr || around_.usage.is_named_after(var, statements_))
           leave_on_host("later statements need this declaration");
     statement(stmt);
   }
@@ -49,12 +50,15 @@ Lowered Lowering::run(const ir::Options& options) {
 }
 
 void Lowering::refuse(const std::string& cause, const std::string& advice) const {
-  const std::string callee = frames_.size() > 1 ? ", in the call of '" + frames_[1].function->getNameAsString() + "'" : "";
+  const std::string callee =
+      frames_.size() > 1 ? ", in the call of '" + frames_[1].function->getNameAsString() + "'" : "";
   throw ir::Refusal{location_of(ast_.getSourceManager(), here_), cause + callee, advice};
 }
 
 void Lowering::leave_on_host(const std::string& cause) const {
-  throw ir::Refusal{.location = location_of(ast_.getSourceManager(), here_), .cause = cause, .nature = ir::Refusal::Nature::HostStatement};
+  throw ir::Refusal{.location = location_of(ast_.getSourceManager(), here_),
+                    .cause = cause,
+                    .nature = ir::Refusal::Nature::HostStatement};
 }
 
 void Lowering::emit(ir::Stmt stmt) {
@@ -139,7 +143,8 @@ void Lowering::statement(const clang::Stmt* stmt) {
         declaration(var);
   } else if (const auto* test = dyn_cast<clang::IfStmt>(stmt)) {
     branch(test);
-  } else if (const auto* counted = dyn_cast<clang::ForStmt>(stmt); counted != nullptr && !counted->getConditionVariable()) {
+  } else if (const auto* counted = dyn_cast<clang::ForStmt>(stmt);
+             counted != nullptr && !counted->getConditionVariable()) {
     statement(counted->getInit());
     loop(stmt, counted->getCond(), counted->getInc(), [&] { statement(counted->getBody()); });
   } else if (const auto* plain = dyn_cast<clang::WhileStmt>(stmt); plain != nullptr && !plain->getConditionVariable()) {
@@ -147,8 +152,8 @@ void Lowering::statement(const clang::Stmt* stmt) {
   } else if (const auto* once = dyn_cast<clang::DoStmt>(stmt)) {
     loop(stmt, once->getCond(), nullptr, [&] { statement(once->getBody()); });
   } else if (const auto* range = dyn_cast<clang::CXXForRangeStmt>(stmt)) {
-    for (const clang::Stmt* part : std::initializer_list<const clang::Stmt*>{range->getInit(), range->getRangeStmt(),
-                                                                             range->getBeginStmt(), range->getEndStmt()})
+    for (const clang::Stmt* part : std::initializer_list<const clang::Stmt*>{
+             range->getInit(), range->getRangeStmt(), range->getBeginStmt(), range->getEndStmt()})
       statement(part);
     loop(stmt, range->getCond(), range->getInc(), [&] {
       statement(range->getLoopVarStmt());
@@ -172,22 +177,24 @@ void Lowering::statement(const clang::Stmt* stmt) {
     if (frame.returns)
       jump(frame.returns, "return");
   } else {
-    leave_on_host(isa<clang::GotoStmt, clang::LabelStmt>(stmt) ? "the code uses 'goto'" : "this kind of statement is not translated");
+    leave_on_host(isa<clang::GotoStmt, clang::LabelStmt>(stmt) ? "the code uses 'goto'"
+                                                               : "this kind of statement is not translated");
   }
 }
 
 void Lowering::declaration(const clang::VarDecl* var) {
   const std::string name = var->getNameAsString();
   if (!var->hasLocalStorage()) {
-    if (var->isStaticLocal() && !(var->getType().isConstant(ast_) && var->hasInit() &&
-                                  var->getInit()->isConstantInitializer(ast_, false)))
+    if (var->isStaticLocal() &&
+        !(var->getType().isConstant(ast_) && var->hasInit() && var->getInit()->isConstantInitializer(ast_, false)))
       refuse("the static variable '" + name + "' keeps state between iterations");
     if (!var->isStaticLocal())
       return;
   }
   if (var->hasAttr<clang::CleanupAttr>())
     refuse("'" + name + "' has a cleanup function");
-  const Place place = bind(var->getType(), var->getInit(), name.empty() ? "parts" : name, var->isImplicit() || name.starts_with("__"));
+  const Place place =
+      bind(var->getType(), var->getInit(), name.empty() ? "parts" : name, var->isImplicit() || name.starts_with("__"));
   frames_.back().variables[var] = place;
   if (const auto* parts = dyn_cast<clang::DecompositionDecl>(var))
     for (const clang::BindingDecl* part : parts->bindings())
@@ -224,16 +231,20 @@ void Lowering::loop(const clang::Stmt* stmt, const clang::Expr* test, const clan
                     llvm::function_ref<void()> body) {
   Frame& frame = frames_.back();
   const bool tests_last = isa<clang::DoStmt>(stmt);
-  if (const ir::Expr known = test != nullptr ? constant(test) : ir::Expr(); tests_last && known && ir::is_constant(known, 0))
+  if (const ir::Expr known = test != nullptr ? constant(test) : ir::Expr();
+      tests_last && known && ir::is_constant(known, 0))
     return jump_target(frame.breaks, "stop", [&] {
       ir::append(*block_, conditionally([&] { jump_target(frame.continues, "skip", body); }));
     });
 
   // `while (k-- > 0)` is `while (k > 0) { k--; ... }` and one more `k--`.
-  const auto* comparison = llvm::dyn_cast_or_null<clang::BinaryOperator>(test != nullptr ? test->IgnoreParenImpCasts() : nullptr);
+  const auto* comparison =
+      llvm::dyn_cast_or_null<clang::BinaryOperator>(test != nullptr ? test->IgnoreParenImpCasts() : nullptr);
   const clang::Expr* left = comparison != nullptr && comparison->isComparisonOp() ? comparison->getLHS() : test;
-  const auto* countdown = llvm::dyn_cast_or_null<clang::UnaryOperator>(left != nullptr ? left->IgnoreParenImpCasts() : nullptr);
-  const bool steps_in_test = countdown != nullptr && countdown->isPostfix() && countdown->getType()->isIntegerType() && !tests_last;
+  const auto* countdown =
+      llvm::dyn_cast_or_null<clang::UnaryOperator>(left != nullptr ? left->IgnoreParenImpCasts() : nullptr);
+  const bool steps_in_test =
+      countdown != nullptr && countdown->isPostfix() && countdown->getType()->isIntegerType() && !tests_last;
 
   ir::Promises promises = promises_for(stmt);
   const unsigned exclusive_before = exclusive_count_;
@@ -245,7 +256,8 @@ void Lowering::loop(const clang::Stmt* stmt, const clang::Expr* test, const clan
       return;
     ir::Expr holds;
     ir::Block prelude = capture([&] { holds = condition(test); });
-    if (steps_in_test && prelude.size() == 2 && prelude[0].kind == ir::Kind::Declare && prelude[1].kind == ir::Kind::Assign) {
+    if (steps_in_test && prelude.size() == 2 && prelude[0].kind == ir::Kind::Declare &&
+        prelude[1].kind == ir::Kind::Assign) {
       const auto unfreeze = ir::substituting({{prelude[0].var, prelude[0].value}});
       holds = ir::rewrite(holds, unfreeze);
       ir::rewrite(prelude, unfreeze);
@@ -310,7 +322,8 @@ void Lowering::multiway(const clang::SwitchStmt* stmt) {
         entered = ir::either(entered, valued != nullptr ? matches(valued) : ir::invert(any_case));
         first = label->getSubStmt();
       }
-      const auto next = std::find_if(item + 1, items.end(), [](const clang::Stmt* s) { return isa<clang::SwitchCase>(s); });
+      const auto next =
+          std::find_if(item + 1, items.end(), [](const clang::Stmt* s) { return isa<clang::SwitchCase>(s); });
       if (next != items.end() && std::any_of(item, next, [](const clang::Stmt* s) { return isa<clang::DeclStmt>(s); }))
         refuse("a variable is declared across the labels of a 'switch'", "put braces around each case");
       ir::Block block = conditionally([&] {

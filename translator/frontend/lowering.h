@@ -56,8 +56,7 @@ private:
   void statement(const clang::Stmt* stmt);
   void declaration(const clang::VarDecl* var);
   void branch(const clang::IfStmt* stmt);
-  void loop(const clang::Stmt* stmt, const clang::Expr* test, const clang::Stmt* step,
-            llvm::function_ref<void()> body);
+  void loop(const clang::Stmt* stmt, const clang::Expr* test, const clang::Stmt* step, llvm::function_ref<void()> body);
   void multiway(const clang::SwitchStmt* stmt);
   void jump(const ir::Var& flag, const char* keyword);
   ir::Promises promises_for(const clang::Stmt* stmt);
@@ -173,7 +172,7 @@ private:
   std::map<ir::Array, Place, ir::ById> holders_;   // Where the program keeps each array's pointer.
   ir::ArraySet pinned_;                            // Their pointers were used in a way that a swap would outdate.
   std::map<ir::Array, ir::Var, ir::ById> addresses_;
-  std::pair<unsigned, ir::Promises> collapsed_{};  // How many more nested loops a `collapse` clause covers.
+  std::pair<unsigned, ir::Promises> collapsed_{}; // How many more nested loops a `collapse` clause covers.
   unsigned exclusive_count_ = 0;
 };
 

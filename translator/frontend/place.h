@@ -21,8 +21,8 @@ struct Place {
   std::int64_t offset = 0;            // In bytes, within the object or the element.
   ir::Expr field_subscript{};         // Set inside an array that is a member of an element.
   std::int64_t field_count = 1;
-  std::string path{};                  // The object's name and members, or an element's members.
-  const clang::Expr* origin = nullptr; // How the region spells it.
+  std::string path{};                         // The object's name and members, or an element's members.
+  const clang::Expr* origin = nullptr;        // How the region spells it.
   const clang::ValueDecl* function = nullptr; // Set in place of all this for a pointer to a function.
 
   [[nodiscard]] bool is_null() const { return !object && !array && function == nullptr; }
@@ -42,7 +42,7 @@ struct Value {
 
 // One member of an object.
 struct Slot {
-  ir::Var number{}; // A scalar, or a vector's size.
+  ir::Var number{};  // A scalar, or a vector's size.
   ir::Array array{}; // An array member.
 
   // A pointer, a reference or a vector's data.

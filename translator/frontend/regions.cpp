@@ -73,7 +73,8 @@ public:
       return {};
     Position position{statement};
     for (const Stmt* child : substatements(statement))
-      if (!precedes(child->getBeginLoc(), location) && (position.following.empty() || isa<clang::CompoundStmt>(statement)))
+      if (!precedes(child->getBeginLoc(), location) &&
+          (position.following.empty() || isa<clang::CompoundStmt>(statement)))
         position.following.push_back(child);
     return position;
   }
@@ -100,7 +101,8 @@ std::vector<const Stmt*> substatements(const Stmt* statement) {
     result = {label->getSubStmt()};
   else if (isa<clang::CXXTryStmt>(statement))
     result.assign(statement->child_begin(), statement->child_end());
-  else if (is_loop(statement) || isa<clang::SwitchStmt, clang::LabelStmt, clang::AttributedStmt, clang::CXXCatchStmt>(statement))
+  else if (is_loop(statement) ||
+           isa<clang::SwitchStmt, clang::LabelStmt, clang::AttributedStmt, clang::CXXCatchStmt>(statement))
     for (const Stmt* child : statement->children())
       result = {child}; // The body comes last.
   std::erase(result, nullptr);
@@ -114,12 +116,15 @@ bool is_loop(const Stmt* statement) {
 void report(clang::ASTContext& ast, Severity severity, SourceLocation location, const std::string& message) {
   using Engine = clang::DiagnosticsEngine;
   Engine& engine = ast.getDiagnostics();
-  const auto level = severity == Severity::Error ? Engine::Error : severity == Severity::Warning ? Engine::Warning : Engine::Note;
+  const auto level = severity == Severity::Error     ? Engine::Error
+                     : severity == Severity::Warning ? Engine::Warning
+                                                     : Engine::Note;
   engine.Report(location, engine.getCustomDiagID(level, "%0")) << message;
 }
 
 Marks::Marks(clang::ASTContext& ast, const std::vector<Directive>& directives) {
-  if (llvm::none_of(directives, [](const Directive& d) { return opens_region(d) || d.kind == Directive::Kind::EndScop; }))
+  if (llvm::none_of(directives,
+                    [](const Directive& d) { return opens_region(d) || d.kind == Directive::Kind::EndScop; }))
     return;
   const Locator locator(ast.getSourceManager());
   FunctionFinder finder(ast.getSourceManager());
@@ -158,7 +163,8 @@ Marks::Marks(clang::ASTContext& ast, const std::vector<Directive>& directives) {
       if (directive->kind == Directive::Kind::Scop) {
         balanced &= locator.locate(function->getBody(), closed->begin).parent == position.parent ||
                     !isa<clang::CompoundStmt>(position.parent);
-        std::erase_if(position.following, [&](const Stmt* s) { return !locator.precedes(s->getBeginLoc(), closed->begin); });
+        std::erase_if(position.following,
+                      [&](const Stmt* s) { return !locator.precedes(s->getBeginLoc(), closed->begin); });
       } else {
         position.following.resize(1);
       }

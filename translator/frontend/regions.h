@@ -29,7 +29,9 @@ public:
   [[nodiscard]] const std::vector<MarkedRegion>& regions() const { return regions_; }
   // The directives that stand directly before a statement, in source order.
   [[nodiscard]] llvm::ArrayRef<const Directive*> before(const clang::Stmt* statement) const;
-  [[nodiscard]] const clang::LambdaExpr* lambda_of(const clang::CXXRecordDecl* closure) const { return lambdas_.lookup(closure); }
+  [[nodiscard]] const clang::LambdaExpr* lambda_of(const clang::CXXRecordDecl* closure) const {
+    return lambdas_.lookup(closure);
+  }
 
 private:
   llvm::DenseMap<const clang::CXXRecordDecl*, const clang::LambdaExpr*> lambdas_;

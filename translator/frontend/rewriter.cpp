@@ -57,7 +57,8 @@ std::string Rewriter::pass(const ir::Argument& argument) {
   return accessor + "()";
 }
 
-void Rewriter::wrap(const Site& site, const std::string& call, const std::string& on_done, const std::string& before_comparing) {
+void Rewriter::wrap(const Site& site, const std::string& call, const std::string& on_done,
+                    const std::string& before_comparing) {
   const std::string margin = "\n" + std::string(sources_.getSpellingColumnNumber(site.begin) - 1, ' ');
   const auto indented = [&](llvm::StringRef lines, const std::string& more) {
     std::string text;
@@ -70,11 +71,13 @@ void Rewriter::wrap(const Site& site, const std::string& call, const std::string
   edit(site.begin, 0, -length,
        "{" + indented("WEFT_BEGIN_CALL\n" + call + "WEFT_END_CALL\n", "  ") +
            (on_done.empty() ? indented("if (weft_outcome != WEFT_DONE) {", "  ")
-                            : indented("if (weft_outcome == WEFT_DONE) {", "  ") + indented(on_done, "    ") + indented("} else {", "  ")) +
+                            : indented("if (weft_outcome == WEFT_DONE) {", "  ") + indented(on_done, "    ") +
+                                  indented("} else {", "  ")) +
            line_directive(site.begin));
   edit(site.end, 0, std::numeric_limits<int>::min() + length,
-       indented("if (weft_outcome == WEFT_COMPARE) {", "    ") + indented(before_comparing + "weft_compare();", "      ") +
-           indented("  }\n}", "  ") + margin + "}" + line_directive(site.end));
+       indented("if (weft_outcome == WEFT_COMPARE) {", "    ") +
+           indented(before_comparing + "weft_compare();", "      ") + indented("  }\n}", "  ") + margin + "}" +
+           line_directive(site.end));
 }
 
 void Rewriter::call_directly(const PlacedStretch& placed) {
@@ -90,8 +93,9 @@ void Rewriter::call_directly(const PlacedStretch& placed) {
       before_comparing += copy + " = " + argument.expression + ";\n";
     }
   }
-  wrap(placed.site, copies + "const int weft_outcome = " + declare_entry(stretch) + "(" + llvm::join(values, ", ") + ");\n",
-       on_done, before_comparing);
+  wrap(placed.site,
+       copies + "const int weft_outcome = " + declare_entry(stretch) + "(" + llvm::join(values, ", ") + ");\n", on_done,
+       before_comparing);
 }
 
 // The call passes every argument that any instantiation needs to a function at the end of the file, where all the
@@ -114,7 +118,8 @@ void Rewriter::call_by_instance(const std::vector<const PlacedStretch*>& instanc
     for (const Trait& trait : identity.traits)
       if (!trait.outside.empty() && (number_lambdas || !trait.inside.starts_with("weft::lambda_tag")))
         tests.push_back(parameter_for(trait.inside, "unsigned long") + " == " + trait.outside);
-    for (const clang::CXXRecordDecl* closure : number_lambdas ? identity.numbered_lambdas : decltype(identity.numbered_lambdas){})
+    for (const clang::CXXRecordDecl* closure :
+         number_lambdas ? identity.numbered_lambdas : decltype(identity.numbered_lambdas){})
       if (const clang::LambdaExpr* lambda = marks_.lambda_of(closure)) {
         edit(lambda->getBeginLoc(), 0, 0, numbering_call(*closure) + "(");
         edit(sources_.getExpansionLoc(lambda->getEndLoc()).getLocWithOffset(1), 0, 0, ")");
@@ -136,13 +141,16 @@ void Rewriter::make_captures_explicit(const clang::CXXRecordDecl& closure) {
   std::vector<std::string> captures;
   for (const clang::LambdaCapture& capture : lambda->implicit_captures())
     captures.push_back(capture.capturesThis() ? "this"
-                                              : (capture.getCaptureKind() == clang::LCK_ByRef ? "&" : "") + capture.getCapturedVar()->getNameAsString());
+                                              : (capture.getCaptureKind() == clang::LCK_ByRef ? "&" : "") +
+                                                    capture.getCapturedVar()->getNameAsString());
   // Explicit captures come first among the closure's members, so the list keeps them there.
   const bool has_explicit = lambda->explicit_capture_begin() != lambda->explicit_capture_end();
   const SourceLocation start = lambda->getCaptureDefaultLoc();
-  const SourceLocation comma = has_explicit ? clang::Lexer::findNextToken(start, sources_, ast_.getLangOpts())->getLocation() : start;
+  const SourceLocation comma =
+      has_explicit ? clang::Lexer::findNextToken(start, sources_, ast_.getLangOpts())->getLocation() : start;
   edit(start, sources_.getFileOffset(comma) - sources_.getFileOffset(start) + 1, 0, "");
-  edit(lambda->getIntroducerRange().getEnd(), 0, 0, (has_explicit && !captures.empty() ? ", " : "") + llvm::join(captures, ", "));
+  edit(lambda->getIntroducerRange().getEnd(), 0, 0,
+       (has_explicit && !captures.empty() ? ", " : "") + llvm::join(captures, ", "));
 }
 
 void Rewriter::add_region(const MarkedRegion& region, const std::vector<PlacedStretch>& stretches) {
@@ -198,15 +206,19 @@ void Rewriter::write(const std::vector<Inclusion>& inclusions, Translation& tran
     sources_.getFileManager().makeAbsolutePath(path);
     if (const auto found = copies.find(&inclusion.file.getFileEntry()); found != copies.end())
       edit(begin, length, 0, '"' + found->second.second + '"');
-    else if (*sources_.getCharacterData(begin) == '"' && copies.contains(sources_.getFileEntryForID(sources_.getFileID(begin))))
-      edit(begin, length, 0, path.str().contains('"') ? ("<" + path + ">").str() : ('"' + path.str().str() + '"')); // The copy lies elsewhere.
+    else if (*sources_.getCharacterData(begin) == '"' &&
+             copies.contains(sources_.getFileEntryForID(sources_.getFileID(begin))))
+      edit(begin, length, 0,
+           path.str().contains('"') ? ("<" + path + ">").str()
+                                    : ('"' + path.str().str() + '"')); // The copy lies elsewhere.
   }
   for (const auto& [entry, header] : copies)
     translation.rewritten_headers[header.second] = edited(header.first);
 
   const std::string file = ir::comment_text(llvm::sys::path::filename(sources_.getFileEntryRefForID(main)->getName()));
-  translation.rewritten_source = "// Generated by Weft from " + file + ". Each call runs its loops in parallel, or says to run the original.\n" +
-                                 (prologue_.empty() ? "" : "#include <weft/call.h>\n") + prologue_ + edited(main) + epilogue_;
+  translation.rewritten_source =
+      "// Generated by Weft from " + file + ". Each call runs its loops in parallel, or says to run the original.\n" +
+      (prologue_.empty() ? "" : "#include <weft/call.h>\n") + prologue_ + edited(main) + epilogue_;
 }
 
 } // namespace weft::frontend

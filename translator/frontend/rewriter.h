@@ -12,7 +12,8 @@ struct Inclusion {
 
 class Rewriter {
 public:
-  Rewriter(clang::ASTContext& ast, const Marks& marks, std::string stem) : ast_(ast), marks_(marks), sources_(ast.getSourceManager()), stem_(std::move(stem)) {}
+  Rewriter(clang::ASTContext& ast, const Marks& marks, std::string stem)
+      : ast_(ast), marks_(marks), sources_(ast.getSourceManager()), stem_(std::move(stem)) {}
 
   // The stretches of all of a region's instantiations.
   void add_region(const MarkedRegion& region, const std::vector<PlacedStretch>& stretches);
@@ -28,7 +29,8 @@ private:
   };
 
   void edit(clang::SourceLocation location, unsigned length, int order, std::string text);
-  void wrap(const Site& site, const std::string& before, const std::string& on_done, const std::string& before_comparing);
+  void wrap(const Site& site, const std::string& before, const std::string& on_done,
+            const std::string& before_comparing);
   void call_directly(const PlacedStretch& placed);
   void call_by_instance(const std::vector<const PlacedStretch*>& instances, bool number_lambdas);
   void make_captures_explicit(const clang::CXXRecordDecl& closure);

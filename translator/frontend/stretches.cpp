@@ -19,10 +19,12 @@ public:
     try {
       translate(statements);
     } catch (const ir::Refusal& refusal) {
-      const SourceLocation where = sources_.getExpansionLoc(SourceLocation::getFromRawEncoding(refusal.location.encoding));
+      const SourceLocation where =
+          sources_.getExpansionLoc(SourceLocation::getFromRawEncoding(refusal.location.encoding));
       std::size_t culprit = 0;
-      while (culprit + 1 < statements.size() && where.isValid() &&
-             !sources_.isBeforeInTranslationUnit(where, sources_.getExpansionLoc(statements[culprit + 1]->getBeginLoc())))
+      while (
+          culprit + 1 < statements.size() && where.isValid() &&
+          !sources_.isBeforeInTranslationUnit(where, sources_.getExpansionLoc(statements[culprit + 1]->getBeginLoc())))
         ++culprit;
       if (statements.size() == 1)
         return look_into(statements[0], refusal);
@@ -39,10 +41,13 @@ private:
   void look_into(const clang::Stmt* statement, ir::Refusal refusal) {
     if (refusal.location.encoding == 0)
       refusal.location = location_of(sources_, statement->getBeginLoc());
-    if (any_loop(statement) && llvm::none_of(result.refusals, [&](const ir::Refusal& r) { return r.location.encoding == refusal.location.encoding; }))
+    if (any_loop(statement) && llvm::none_of(result.refusals, [&](const ir::Refusal& r) {
+          return r.location.encoding == refusal.location.encoding;
+        }))
       result.refusals.push_back(std::move(refusal));
     // A loop under another tool's directive must keep its shape.
-    if (llvm::any_of(around_.marks.before(statement), [](const Directive* d) { return d->kind == Directive::Kind::Team || d->collapse > 1; }))
+    if (llvm::any_of(around_.marks.before(statement),
+                     [](const Directive* d) { return d->kind == Directive::Kind::Team || d->collapse > 1; }))
       return;
     const std::vector<const clang::Stmt*> inner = substatements(statement);
     if (llvm::isa<clang::CompoundStmt>(statement))
@@ -58,10 +63,12 @@ private:
     if (llvm::all_of(kernels, [](const auto& kernel) { return kernel->sequential; }))
       return llvm::append_range(result.refusals, lowered.stretch.obstacles);
     for (const clang::CXXRecordDecl* closure : lowered.closures)
-      if (has_unsure_layout(*closure) && (closure->getLocation().isMacroID() || closure->getLambdaCallOperator()->isTemplateInstantiation() ||
- sources_.isInSystemHeader(closure->getLocation())))
-        throw ir::Refusal{location_of(sources_, statements[0]->getBeginLoc()), "a lambda in a template or macro captures by default",
-                          "list what it captures", location_of(sources_, closure->getLocation()), "the lambda is here"};
+      if (has_unsure_layout(*closure) &&
+          (closure->getLocation().isMacroID() || closure->getLambdaCallOperator()->isTemplateInstantiation() ||
+           sources_.isInSystemHeader(closure->getLocation())))
+        throw ir::Refusal{location_of(sources_, statements[0]->getBeginLoc()),
+                          "a lambda in a template or macro captures by default", "list what it captures",
+                          location_of(sources_, closure->getLocation()), "the lambda is here"};
     result.stretches.push_back({site_of(statements), &around_.function, std::move(lowered)});
   }
 
@@ -71,8 +78,8 @@ private:
     SourceLocation end = statements.back()->getEndLoc();
     if ((begin.isMacroID() && !clang::Lexer::isAtStartOfMacroExpansion(begin, sources_, language, &begin)) ||
         (end.isMacroID() && !ends_macro(end)) || sources_.getFileID(begin) != sources_.getFileID(end))
-      throw ir::Refusal{location_of(sources_, statements.front()->getBeginLoc()), "these statements are only part of a macro",
-                        "mark a statement that holds the whole macro"};
+      throw ir::Refusal{location_of(sources_, statements.front()->getBeginLoc()),
+                        "these statements are only part of a macro", "mark a statement that holds the whole macro"};
     for (const Directive* directive : llvm::reverse(around_.marks.before(statements.front())))
       if (const SourceLocation start = sources_.getExpansionLoc(directive->begin);
           directive->kind != Directive::Kind::Weft && sources_.isBeforeInTranslationUnit(start, begin))
@@ -93,13 +100,15 @@ private:
     const auto next = clang::Lexer::findNextToken(spelling, sources_, language);
     return next && next->is(clang::tok::semi) &&
            clang::Lexer::isAtEndOfMacroExpansion(
-               end.getLocWithOffset(static_cast<int>(sources_.getFileOffset(next->getLocation()) - sources_.getFileOffset(spelling))),
+               end.getLocWithOffset(
+                   static_cast<int>(sources_.getFileOffset(next->getLocation()) - sources_.getFileOffset(spelling))),
                sources_, language, &end);
   }
 
   // A statement without one loses nothing by staying on the host, unless the region is that statement alone.
   bool any_loop(const clang::Stmt* statement) const {
-    return is_loop(statement) || statement == whole || llvm::any_of(substatements(statement), [&](const clang::Stmt* s) { return any_loop(s); });
+    return is_loop(statement) || statement == whole ||
+           llvm::any_of(substatements(statement), [&](const clang::Stmt* s) { return any_loop(s); });
   }
 
   static bool ends_in_expression(const clang::Stmt* statement) {
@@ -129,8 +138,8 @@ Cut cut_into_stretches(const Surroundings& surroundings, Statements statements, 
   Cutter cutter(surroundings, options, compile);
   cutter.whole = statements.size() == 1 ? statements[0] : nullptr;
   if (surroundings.function.isConstexprSpecified() || surroundings.function.isConsteval())
-    cutter.result.refusals.push_back({location_of(surroundings.ast.getSourceManager(), statements[0]->getBeginLoc()),
-                                      "the function is constexpr"});
+    cutter.result.refusals.push_back(
+        {location_of(surroundings.ast.getSourceManager(), statements[0]->getBeginLoc()), "the function is constexpr"});
   else
     cutter.cut(statements);
   return std::move(cutter.result);

@@ -62,11 +62,12 @@ void Usage::scan(const clang::Stmt* statement, Role role, bool in_lambda) {
 
 bool Usage::is_plain(const clang::ValueDecl* decl, Statements stretch) const {
   const auto* var = dyn_cast<clang::VarDecl>(decl);
-  if (var == nullptr || !var->hasLocalStorage() || var->getType()->isReferenceType() || var->hasAttr<clang::CleanupAttr>() ||
-      var->getDeclContext() != &function_ || var->isInitCapture())
+  if (var == nullptr || !var->hasLocalStorage() || var->getType()->isReferenceType() ||
+      var->hasAttr<clang::CleanupAttr>() || var->getDeclContext() != &function_ || var->isInitCapture())
     return false;
   const Extent extent = extent_of(stretch);
-  return llvm::none_of(uses_.lookup(var), [&](const Use& use) { return use.role == Role::Escape && !extent.holds(use.offset); });
+  return llvm::none_of(uses_.lookup(var),
+                       [&](const Use& use) { return use.role == Role::Escape && !extent.holds(use.offset); });
 }
 
 bool Usage::is_read_later(const clang::ValueDecl* var, Statements stretch) const {
@@ -79,8 +80,11 @@ bool Usage::is_read_later(const clang::ValueDecl* var, Statements stretch) const
       earliest = std::min(earliest, loop.begin);
   const std::vector<Extent> restarts = restarts_.lookup(var);
   return llvm::any_of(uses_.lookup(var), [&](const Use& use) {
-    const auto hides = [&](const Extent& loop) { return !jumps_ && loop.holds(use.offset) && !loop.holds(extent.begin); };
-    return use.role == Role::Read && use.offset >= earliest && !extent.holds(use.offset) && llvm::none_of(restarts, hides);
+    const auto hides = [&](const Extent& loop) {
+      return !jumps_ && loop.holds(use.offset) && !loop.holds(extent.begin);
+    };
+    return use.role == Role::Read && use.offset >= earliest && !extent.holds(use.offset) &&
+           llvm::none_of(restarts, hides);
   });
 }
 
@@ -91,7 +95,9 @@ bool Usage::is_named_after(const clang::ValueDecl* var, Statements stretch) cons
 
 bool Usage::may_repeat(Statements stretch) const {
   const Extent extent = extent_of(stretch);
-  return jumps_ || llvm::any_of(loops_, [&](const Extent& loop) { return loop.begin < extent.begin && loop.holds(extent.begin); });
+  return jumps_ || llvm::any_of(loops_, [&](const Extent& loop) {
+           return loop.begin < extent.begin && loop.holds(extent.begin);
+         });
 }
 
 } // namespace weft::frontend

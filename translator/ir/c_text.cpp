@@ -5,8 +5,9 @@
 namespace weft::ir {
 
 std::string c_type(Type type) {
-  constexpr const char* names[] = {"bool", "signed char", "unsigned char",      "short", "unsigned short", "int", "unsigned",
-                                   "long long", "unsigned long long", "Index", "float", "double", "long double"};
+  constexpr const char* names[] = {
+      "bool",      "signed char",        "unsigned char", "short", "unsigned short", "int",        "unsigned",
+      "long long", "unsigned long long", "Index",         "float", "double",         "long double"};
   return names[static_cast<int>(type)];
 }
 
@@ -20,7 +21,8 @@ std::string c_string_literal(std::string_view text) {
   std::string literal = "\"";
   for (const unsigned char c : text) {
     if (c < ' ' || c == 127)
-      literal += {'\\', static_cast<char>('0' + c / 64), static_cast<char>('0' + c / 8 % 8), static_cast<char>('0' + c % 8)};
+      literal +=
+          {'\\', static_cast<char>('0' + c / 64), static_cast<char>('0' + c / 8 % 8), static_cast<char>('0' + c % 8)};
     else if (c == '"' || c == '\\' || (c == '?' && literal.back() == '?'))
       literal += {'\\', static_cast<char>(c)};
     else

@@ -209,7 +209,8 @@ Expr cast(Type type, const Expr& value, bool lossless) {
     return is_real(type) ? real(static_cast<long double>(value_of(value)), type) : integer(value->integer, type);
   if (value->op == Op::Constant && is_real(type))
     return real(value->real, type);
-  if (value->op == Op::Cast && !is_real(value->type) && (value->lossless || contains_range(value->type, value[0]->type)))
+  if (value->op == Op::Cast && !is_real(value->type) &&
+      (value->lossless || contains_range(value->type, value[0]->type)))
     return cast(type, value[0], lossless || (value->lossless && contains_range(type, value->type)));
   if (type == Type::Bool)
     return unequal(value, number(0, value->type));

@@ -33,8 +33,9 @@ bool any_node(const Expr& expr, const std::function<bool(const Expr&)>& test) {
 }
 
 bool any_stmt(Stmts stmts, const std::function<bool(const Stmt&)>& test) {
-  return std::ranges::any_of(
-      stmts, [&](const Stmt& stmt) { return test(stmt) || any_stmt(stmt.body, test) || any_stmt(stmt.otherwise, test); });
+  return std::ranges::any_of(stmts, [&](const Stmt& stmt) {
+    return test(stmt) || any_stmt(stmt.body, test) || any_stmt(stmt.otherwise, test);
+  });
 }
 
 std::vector<Expr> inputs_of(const Stmt& stmt) {
@@ -198,8 +199,11 @@ bool loads(const Expr& expr) {
 bool may_trap(const Expr& expr) {
   return any_node(expr, [](const Expr& node) {
     const bool divides = node->op == Op::Div || node->op == Op::Mod || node->op == Op::FloorDiv;
-    const auto is_positive = [](const Expr& e) { return e->op == Op::Max && e[1]->op == Op::Constant && e[1]->integer > 0; };
-    return node->op == Op::Element || (divides && !is_real(node->type) && node[1]->op != Op::Constant && !is_positive(node[1]));
+    const auto is_positive = [](const Expr& e) {
+      return e->op == Op::Max && e[1]->op == Op::Constant && e[1]->integer > 0;
+    };
+    return node->op == Op::Element ||
+           (divides && !is_real(node->type) && node[1]->op != Op::Constant && !is_positive(node[1]));
   });
 }
 

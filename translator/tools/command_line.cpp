@@ -16,24 +16,63 @@ namespace options = clang::driver::options;
 bool bears_on_meaning(const llvm::opt::Arg& argument) {
   using namespace options;
   const llvm::opt::Option option = argument.getOption();
-  const bool is_listed = llvm::any_of(
-      std::initializer_list<ID>{OPT_I_Group, OPT_D, OPT_U, OPT_include, OPT_imacros, OPT_isystem, OPT_iquote, OPT_idirafter, OPT_isysroot, OPT__sysroot_EQ,
-                                OPT_nostdinc, OPT_nostdincxx, OPT_undef, OPT_std_EQ, OPT_stdlib_EQ, OPT_ansi, OPT_x, OPT_O_Group, OPT_pthread,
-                                OPT_m_x86_Features_Group, OPT_march_EQ, OPT_fsigned_char, OPT_funsigned_char, OPT_fno_signed_char, OPT_fshort_enums,
-                                OPT_fshort_wchar, OPT_fpack_struct, OPT_fpack_struct_EQ, OPT_fwrapv, OPT_fno_exceptions, OPT_fno_rtti, OPT_fno_builtin,
-                                OPT_fno_builtin_, OPT_fchar8__t, OPT_fno_char8__t, OPT_fms_extensions, OPT_fno_operator_names, OPT_fgnu89_inline,
-                                OPT_Wp_COMMA, OPT_gcc_toolchain, OPT_gcc_install_dir_EQ, OPT_ftemplate_depth_EQ, OPT_fconstexpr_depth_EQ},
-      [&](ID id) { return option.matches(id); });
+  const bool is_listed = llvm::any_of(std::initializer_list<ID>{OPT_I_Group,
+                                                                OPT_D,
+                                                                OPT_U,
+                                                                OPT_include,
+                                                                OPT_imacros,
+                                                                OPT_isystem,
+                                                                OPT_iquote,
+                                                                OPT_idirafter,
+                                                                OPT_isysroot,
+                                                                OPT__sysroot_EQ,
+                                                                OPT_nostdinc,
+                                                                OPT_nostdincxx,
+                                                                OPT_undef,
+                                                                OPT_std_EQ,
+                                                                OPT_stdlib_EQ,
+                                                                OPT_ansi,
+                                                                OPT_x,
+                                                                OPT_O_Group,
+                                                                OPT_pthread,
+                                                                OPT_m_x86_Features_Group,
+                                                                OPT_march_EQ,
+                                                                OPT_fsigned_char,
+                                                                OPT_funsigned_char,
+                                                                OPT_fno_signed_char,
+                                                                OPT_fshort_enums,
+                                                                OPT_fshort_wchar,
+                                                                OPT_fpack_struct,
+                                                                OPT_fpack_struct_EQ,
+                                                                OPT_fwrapv,
+                                                                OPT_fno_exceptions,
+                                                                OPT_fno_rtti,
+                                                                OPT_fno_builtin,
+                                                                OPT_fno_builtin_,
+                                                                OPT_fchar8__t,
+                                                                OPT_fno_char8__t,
+                                                                OPT_fms_extensions,
+                                                                OPT_fno_operator_names,
+                                                                OPT_fgnu89_inline,
+                                                                OPT_Wp_COMMA,
+                                                                OPT_gcc_toolchain,
+                                                                OPT_gcc_install_dir_EQ,
+                                                                OPT_ftemplate_depth_EQ,
+                                                                OPT_fconstexpr_depth_EQ},
+                                      [&](ID id) { return option.matches(id); });
   return is_listed && !(option.matches(OPT_Wp_COMMA) && llvm::StringRef(argument.getValue()).starts_with("-M"));
 }
 
 llvm::Expected<clang::tooling::CompileCommand> command_in(const std::string& build_folder, const std::string& source) {
   std::string problem;
   const std::string path = build_folder + "/compile_commands.json";
-  auto database = clang::tooling::JSONCompilationDatabase::loadFromFile(path, problem, clang::tooling::JSONCommandLineSyntax::AutoDetect);
+  auto database = clang::tooling::JSONCompilationDatabase::loadFromFile(
+      path, problem, clang::tooling::JSONCommandLineSyntax::AutoDetect);
   if (!database)
-    return llvm::createStringError("cannot read '" + path + "': " + problem + "; configure with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON, or pass flags after --");
-  const auto commands = clang::tooling::expandResponseFiles(std::move(database), llvm::vfs::getRealFileSystem())->getCompileCommands(source);
+    return llvm::createStringError("cannot read '" + path + "': " + problem +
+                                   "; configure with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON, or pass flags after --");
+  const auto commands = clang::tooling::expandResponseFiles(std::move(database), llvm::vfs::getRealFileSystem())
+                            ->getCompileCommands(source);
   if (commands.empty())
     return llvm::createStringError("'" + path + "' has no command for '" + source + "'");
   return commands[0];
@@ -41,7 +80,8 @@ llvm::Expected<clang::tooling::CompileCommand> command_in(const std::string& bui
 
 } // namespace
 
-llvm::Expected<frontend::Request> request_for(const std::string& source, const std::string& build_folder, const std::vector<std::string>& flags) {
+llvm::Expected<frontend::Request> request_for(const std::string& source, const std::string& build_folder,
+                                              const std::vector<std::string>& flags) {
   if (const std::error_code error = llvm::sys::fs::access(source, llvm::sys::fs::AccessMode::Exist))
     return llvm::createStringError("cannot read '" + source + "': " + error.message());
   if (llvm::sys::fs::is_directory(source))
@@ -72,12 +112,22 @@ llvm::Expected<frontend::Request> request_for(const std::string& source, const s
   for (const std::string& word : words)
     pointers.push_back(word.c_str());
   unsigned missing_index = 0, missing_count = 0;
-  const llvm::opt::InputArgList arguments = clang::driver::getDriverOptTable().ParseArgs(pointers, missing_index, missing_count, llvm::opt::Visibility(options::ClangOption));
+  const llvm::opt::InputArgList arguments = clang::driver::getDriverOptTable().ParseArgs(
+      pointers, missing_index, missing_count, llvm::opt::Visibility(options::ClangOption));
   if (missing_count > 0)
     return llvm::createStringError("'" + words[missing_index] + "' needs a value");
   // GCC accepts some things with a warning that Clang refuses by default.
-  request.command = {"clang", "-fsyntax-only", "-w", "-resource-dir", WEFT_CLANG_RESOURCES, "-Wno-implicit-function-declaration", "-Wno-implicit-int",
-                     "-Wno-int-conversion", "-Wno-incompatible-function-pointer-types", "-Wno-c++11-narrowing", "-Wno-register"};
+  request.command = {"clang",
+                     "-fsyntax-only",
+                     "-w",
+                     "-resource-dir",
+                     WEFT_CLANG_RESOURCES,
+                     "-Wno-implicit-function-declaration",
+                     "-Wno-implicit-int",
+                     "-Wno-int-conversion",
+                     "-Wno-incompatible-function-pointer-types",
+                     "-Wno-c++11-narrowing",
+                     "-Wno-register"};
   llvm::opt::ArgStringList kept;
   for (const llvm::opt::Arg* argument : arguments) {
     const llvm::StringRef text = arguments.getArgString(argument->getIndex());

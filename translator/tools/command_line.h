@@ -8,6 +8,7 @@
 namespace weft::tools {
 
 // The flags come from the compilation database in `build_folder`, if there is one, followed by `flags`.
-llvm::Expected<frontend::Request> request_for(const std::string& source, const std::string& build_folder, const std::vector<std::string>& flags);
+llvm::Expected<frontend::Request> request_for(const std::string& source, const std::string& build_folder,
+                                              const std::vector<std::string>& flags);
 
 } // namespace weft::tools

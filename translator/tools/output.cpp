@@ -9,7 +9,9 @@ namespace weft::tools {
 namespace fs = llvm::sys::fs;
 
 llvm::Error write_files(const std::string& folder, const std::map<std::string, std::string>& files) {
-  const auto failure = [](const std::string& path, const std::string& cause) { return llvm::createStringError("cannot write '" + path + "': " + cause); };
+  const auto failure = [](const std::string& path, const std::string& cause) {
+    return llvm::createStringError("cannot write '" + path + "': " + cause);
+  };
   if (const std::error_code error = fs::create_directories(folder))
     return failure(folder, error.message());
   // Each is written under another name first, so that a full disk leaves the old files whole.
@@ -26,7 +28,8 @@ llvm::Error write_files(const std::string& folder, const std::map<std::string, s
     drafts.emplace_back(std::move(*draft), path);
     llvm::raw_fd_ostream out(drafts.back().first.FD, false);
     (out << text).flush();
-    const std::error_code error = fs::is_directory(path) ? std::make_error_code(std::errc::is_a_directory) : out.error();
+    const std::error_code error =
+        fs::is_directory(path) ? std::make_error_code(std::errc::is_a_directory) : out.error();
     out.clear_error();
     if (error)
       return failure(path, error.message());

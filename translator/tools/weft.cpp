@@ -17,12 +17,17 @@ namespace cl = llvm::cl;
 
 struct Options {
   cl::OptionCategory category{"Options"};
-  cl::opt<std::string> source{cl::Positional, cl::Required, cl::desc("<source> [-- <compiler flags>]"), cl::cat(category)};
-  cl::opt<std::string> folder{"o", cl::value_desc("folder"), cl::desc("Write the generated files here"), cl::cat(category)};
-  cl::opt<std::string> build{"p", cl::value_desc("folder"), cl::desc("Take the compiler flags from this build's compile_commands.json"), cl::cat(category)};
+  cl::opt<std::string> source{cl::Positional, cl::Required, cl::desc("<source> [-- <compiler flags>]"),
+                              cl::cat(category)};
+  cl::opt<std::string> folder{"o", cl::value_desc("folder"), cl::desc("Write the generated files here"),
+                              cl::cat(category)};
+  cl::opt<std::string> build{"p", cl::value_desc("folder"),
+                             cl::desc("Take the compiler flags from this build's compile_commands.json"),
+                             cl::cat(category)};
   cl::opt<bool> exact{"exact", cl::desc("Keep the sequential program's bits in every region"), cl::cat(category)};
   cl::opt<bool> explain{"explain", cl::desc("Say what became of each loop, and why"), cl::cat(category)};
-  cl::opt<std::string> print_after{"print-after", cl::value_desc("pass"), cl::desc("Print each stretch's IR after this pass"), cl::cat(category)};
+  cl::opt<std::string> print_after{"print-after", cl::value_desc("pass"),
+                                   cl::desc("Print each stretch's IR after this pass"), cl::cat(category)};
 };
 
 int fail(const llvm::Twine& message) {
@@ -34,7 +39,8 @@ void explain(const frontend::Region& region) {
   std::vector<ir::Remark> remarks = region.remarks;
   for (const ir::Stretch& stretch : region.stretches)
     llvm::append_range(remarks, emit::explain(stretch));
-  llvm::stable_sort(remarks, [](const ir::Remark& a, const ir::Remark& b) { return a.location.line < b.location.line; });
+  llvm::stable_sort(remarks,
+                    [](const ir::Remark& a, const ir::Remark& b) { return a.location.line < b.location.line; });
   llvm::outs() << region.file << ":" << region.line << ": region\n";
   std::set<std::pair<unsigned, std::string>> said; // Instantiations mostly agree.
   for (const ir::Remark& remark : remarks)
@@ -42,7 +48,8 @@ void explain(const frontend::Region& region) {
       llvm::outs() << region.file << ":" << remark.location.line << ": " << remark.text << "\n";
 }
 
-std::map<std::string, std::string> generate(const frontend::Request& request, const frontend::Translation& translation, const std::string& folder) {
+std::map<std::string, std::string> generate(const frontend::Request& request, const frontend::Translation& translation,
+                                            const std::string& folder) {
   emit::Unit unit{llvm::sys::path::filename(request.source).str(), request.stem, {}, {}};
   for (const frontend::Region& region : translation.regions) {
     for (const ir::Stretch& stretch : region.stretches)
@@ -72,12 +79,17 @@ int main(int count, char** words) {
   cl::getRegisteredOptions().erase("print-after");
   Options options;
   cl::HideUnrelatedOptions(options.category);
-  cl::SetVersionPrinter([](llvm::raw_ostream& out) { out << "weft " WEFT_VERSION " (LLVM " LLVM_VERSION_STRING ", " << llvm::StringRef(transform::isl_version_text()).trim() << ")\n"; });
-  cl::ParseCommandLineOptions(static_cast<int>(separator - words), words, "Translates marked C and C++ loops into CPU, CUDA, OpenCL and MPI code.\n");
+  cl::SetVersionPrinter([](llvm::raw_ostream& out) {
+    out << "weft " WEFT_VERSION " (LLVM " LLVM_VERSION_STRING ", "
+        << llvm::StringRef(transform::isl_version_text()).trim() << ")\n";
+  });
+  cl::ParseCommandLineOptions(static_cast<int>(separator - words), words,
+                              "Translates marked C and C++ loops into CPU, CUDA, OpenCL and MPI code.\n");
   if (options.folder.empty() && !options.explain && options.print_after.empty())
     return fail("nothing to do: name an output folder with -o, or pass --explain");
   if (!options.print_after.empty() && !llvm::is_contained(transform::pass_names(), options.print_after))
-    return fail("unknown pass '" + options.print_after + "'; the passes are " + llvm::join(transform::pass_names(), ", "));
+    return fail("unknown pass '" + options.print_after + "'; the passes are " +
+                llvm::join(transform::pass_names(), ", "));
 
   llvm::Expected<frontend::Request> request = tools::request_for(options.source, options.build, flags);
   if (!request)

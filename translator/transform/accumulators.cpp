@@ -17,11 +17,13 @@ Rewrite replacing(const Expr& old, const Expr& value) {
 
 // Whether every access of the model that may name the store's element is one that `allowed` accepts.
 bool is_alone(const Model& model, const Stmt& store, const std::function<bool(const Access&)>& allowed) {
-  const auto own = std::ranges::find_if(model.accesses(), [&](const Access& access) { return access.write && access.path.back() == &store; });
+  const auto own = std::ranges::find_if(
+      model.accesses(), [&](const Access& access) { return access.write && access.path.back() == &store; });
   // Without an access, the array is declared inside.
   return own != model.accesses().end() && std::ranges::all_of(model.accesses(), [&](const Access& other) {
-    return other.array() != own->array() || other.element->field != own->element->field || allowed(other) || same_element(*own, other).is_empty();
-  });
+           return other.array() != own->array() || other.element->field != own->element->field || allowed(other) ||
+                  same_element(*own, other).is_empty();
+         });
 }
 
 Block if_any_iteration(const Setting& setting, const Stmt& loop, Block block) {
@@ -30,19 +32,23 @@ Block if_any_iteration(const Setting& setting, const Stmt& loop, Block block) {
   return is_constant(block[0].value, 1) ? Block(std::move(block[0].body)) : block;
 }
 
-bool accumulate_one(const Setting& setting, Block& block, std::size_t first, const std::vector<Var>& counters, Stretch* stretch) {
+bool accumulate_one(const Setting& setting, Block& block, std::size_t first, const std::vector<Var>& counters,
+                    Stretch* stretch) {
   const Var sum = block[first].var;
   std::size_t last = block.size() - 1;
   while (last > first && !mentions(block[last], sum))
     --last;
   const auto rest = std::span<const Stmt>(block).subspan(first + 1, last - first);
-  if (std::ranges::none_of(rest, [&](const Stmt& stmt) { return stmt.kind == Kind::For && effects_of(stmt).assigned.contains(sum); }))
+  if (std::ranges::none_of(
+          rest, [&](const Stmt& stmt) { return stmt.kind == Kind::For && effects_of(stmt).assigned.contains(sum); }))
     return false;
   const Stmt& store = block[last];
   Expr home;
-  if (store.kind == Kind::Assign && store.target->array && store.target->type == sum->type && !mentions(store.target, defined_in(rest)) &&
-      !std::ranges::any_of(store.target->operands, loads) && !mentions(store.target, sum) &&
-      is_alone(Model(setting.affine, rest, setting.context), store, [&](const Access& other) { return other.write && other.path.back() == &store; }))
+  if (store.kind == Kind::Assign && store.target->array && store.target->type == sum->type &&
+      !mentions(store.target, defined_in(rest)) && !std::ranges::any_of(store.target->operands, loads) &&
+      !mentions(store.target, sum) &&
+      is_alone(Model(setting.affine, rest, setting.context), store,
+               [&](const Access& other) { return other.write && other.path.back() == &store; }))
     home = store.target;
   else if (stretch != nullptr && counters.size() == 2)
     home = make_temporary(setting, counters, sum->name, sum->type, *stretch);
@@ -76,11 +82,14 @@ std::optional<Block> promote_elements(const Setting& setting, const Stmt& loop) 
   Stmt promoted = loop;
   for (const Stmt& stmt : loop.body) {
     const Expr& cell = stmt.target;
-    if (!cell || !cell->array || !std::ranges::all_of(cell->operands, [&](const Expr& e) { return scope.is_invariant(e); }) ||
+    if (!cell || !cell->array ||
+        !std::ranges::all_of(cell->operands, [&](const Expr& e) { return scope.is_invariant(e); }) ||
         std::ranges::any_of(after, [&](const Stmt& done) { return same(done.target, cell); }) ||
         !is_alone(model, stmt, [&](const Access& other) { return same(other.element, cell); }))
       continue;
-    const Var scalar = make_var(cell->array->name + (cell->field >= 0 ? "_" + cell->array->fields[cell->field].name : "") + "_element", cell->type);
+    const Var scalar =
+        make_var(cell->array->name + (cell->field >= 0 ? "_" + cell->array->fields[cell->field].name : "") + "_element",
+                 cell->type);
     rewrite(promoted.body, replacing(cell, scalar));
     before.push_back(declare(scalar, cell, stmt.location));
     after.push_back(assign(cell, scalar, stmt.location));
@@ -95,11 +104,14 @@ std::optional<Block> promote_elements(const Setting& setting, const Stmt& loop) 
 std::optional<Block> carry_in_scalar(const Setting& setting, const Stmt& loop) {
   const Model model(setting.affine, loop, setting.context);
   const std::vector<Dependence> carried = model.carried();
-  if (carried.size() != 1 || !carried[0].from->write || carried[0].from->path.size() != 2 || carried[0].to->path.back() != carried[0].from->path.back() ||
-      !carried[0].to->certain || !carried[0].to->affine || !carried[0].to->domain.is_equal(carried[0].from->domain))
+  if (carried.size() != 1 || !carried[0].from->write || carried[0].from->path.size() != 2 ||
+      carried[0].to->path.back() != carried[0].from->path.back() || !carried[0].to->certain || !carried[0].to->affine ||
+      !carried[0].to->domain.is_equal(carried[0].from->domain))
     return std::nullopt;
   const Expr stored = carried[0].from->element, loaded = carried[0].to->element;
-  const auto is_previous = [&](const Expr& now, const Expr& before) { return Polynomial(substitute(now, loop.var, Expr(loop.var) - 1)) == Polynomial(before); };
+  const auto is_previous = [&](const Expr& now, const Expr& before) {
+    return Polynomial(substitute(now, loop.var, Expr(loop.var) - 1)) == Polynomial(before);
+  };
   if (!std::ranges::equal(stored->operands, loaded->operands, is_previous))
     return std::nullopt;
   const Var running = make_var(stored->array->name + "_running", stored->type);
@@ -108,12 +120,16 @@ std::optional<Block> carry_in_scalar(const Setting& setting, const Stmt& loop) {
   const Stmt update = assign(running, rewrite(store->value, replacing(loaded, running)), store->location);
   store->value = running;
   result.body.insert(store, update);
-  return if_any_iteration(setting, loop, {declare(running, substitute(loaded, loop.var, loop.begin), loop.location), result});
+  return if_any_iteration(setting, loop,
+                          {declare(running, substitute(loaded, loop.var, loop.begin), loop.location), result});
 }
 
-void accumulate_in_memory(const Setting& setting, Stmt& nest, Stretch* stretch) { accumulate_in(setting, nest, {}, stretch); }
+void accumulate_in_memory(const Setting& setting, Stmt& nest, Stretch* stretch) {
+  accumulate_in(setting, nest, {}, stretch);
+}
 
-Expr make_temporary(const Setting& inside, const std::vector<Var>& counters, const std::string& name, Type type, Stretch& stretch) {
+Expr make_temporary(const Setting& inside, const std::vector<Var>& counters, const std::string& name, Type type,
+                    Stretch& stretch) {
   Affine& affine = inside.affine;
   Scope scope(stretch.body);
   scope.varying.merge(VarSet(inside.counters));
@@ -126,7 +142,8 @@ Expr make_temporary(const Setting& inside, const std::vector<Var>& counters, con
     const auto range = range_of(iterations, d);
     if (!range)
       return {};
-    const Expr least = affine.to_expr(range->first, used), size = affine.to_expr(range->second.sub(range->first).add_constant(1), used);
+    const Expr least = affine.to_expr(range->first, used),
+               size = affine.to_expr(range->second.sub(range->first).add_constant(1), used);
     subscripts.push_back(Expr(counters[d]) - least);
     span.first.push_back(integer(0));
     span.last.push_back(size - 1);

@@ -43,8 +43,11 @@ void bind_interface(Stretch& stretch) {
   };
   std::erase_if(stretch.spans, [&](const auto& entry) { return is_unused(entry.first); });
   const VarSet used = variables_used(stretch, effects);
-  std::erase_if(stretch.arrays, [&](const ArrayBinding& binding) { return is_unused(binding.array) && !(binding.row_size && used.contains(binding.row_size)); });
-  std::ranges::set_intersection(effects.assigned, analysis::live_after(stretch), std::inserter(stretch.results, stretch.results.end()), ById{});
+  std::erase_if(stretch.arrays, [&](const ArrayBinding& binding) {
+    return is_unused(binding.array) && !(binding.row_size && used.contains(binding.row_size));
+  });
+  std::ranges::set_intersection(effects.assigned, analysis::live_after(stretch),
+                                std::inserter(stretch.results, stretch.results.end()), ById{});
   std::erase_if(stretch.scalars, [&](const ScalarBinding& scalar) { return !used.contains(scalar.var); });
 
   std::vector<Argument> arguments;

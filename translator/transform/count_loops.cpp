@@ -12,7 +12,8 @@ namespace {
 
 // A bound's value. A 64-bit unsigned one is capped, which no loop that ends can notice.
 Expr as_bound(const Expr& value) {
-  const bool fits = value->type != Type::U64 || (value->op == Op::Cast && (value->lossless || !is_signed(value[0]->type)));
+  const bool fits =
+      value->type != Type::U64 || (value->op == Op::Cast && (value->lossless || !is_signed(value[0]->type)));
   return cast(Type::Index, fits ? value : min(value, integer(std::int64_t{1} << 62, Type::U64)));
 }
 
@@ -38,12 +39,18 @@ Expr step_of(const Stmt& loop, const Var& var) {
 
 // Whether each iteration steps the variable exactly once, unless it raises one of the flags that end the loop.
 bool steps_or_stops(const Block& block, const Var& var, const VarSet& flags) {
-  return std::ranges::any_of(block, [&](const Stmt& stmt) {
-    if (stmt.kind != Kind::If)
-      return assigns(stmt, var) || (stmt.target && stmt.target->var && flags.contains(stmt.target->var) && is_constant(stmt.value, 1));
-    const bool unless_stopped = stmt.value->op == Op::Not && stmt.value[0]->var && flags.contains(stmt.value[0]->var);
-    return steps_or_stops(stmt.body, var, flags) && (unless_stopped || steps_or_stops(stmt.otherwise, var, flags));
-  }) && !any_stmt(block, [&](const Stmt& stmt) { return is_loop(stmt) && effects_of(stmt).assigned.contains(var); });
+  return std::ranges::any_of(block,
+                             [&](const Stmt& stmt) {
+                               if (stmt.kind != Kind::If)
+                                 return assigns(stmt, var) ||
+                                        (stmt.target && stmt.target->var && flags.contains(stmt.target->var) &&
+                                         is_constant(stmt.value, 1));
+                               const bool unless_stopped = stmt.value->op == Op::Not && stmt.value[0]->var &&
+                                                           flags.contains(stmt.value[0]->var);
+                               return steps_or_stops(stmt.body, var, flags) &&
+                                      (unless_stopped || steps_or_stops(stmt.otherwise, var, flags));
+                             }) &&
+         !any_stmt(block, [&](const Stmt& stmt) { return is_loop(stmt) && effects_of(stmt).assigned.contains(var); });
 }
 
 // The loop runs while `var + offset order bound`.
@@ -74,7 +81,8 @@ std::optional<Test> match_test(const Expr& condition, const Effects& effects) {
   if (!is_comparison(condition->op) || condition->op == Op::Eq || is_real(condition[0]->type))
     return std::nullopt;
   for (const std::size_t side : {0, 1})
-    if (Test test{.var = {}, .order = side == 0 ? condition->op : mirrored(condition->op), .bound = condition[1 - side]};
+    if (Test test{
+            .var = {}, .order = side == 0 ? condition->op : mirrored(condition->op), .bound = condition[1 - side]};
         !effects.changes(test.bound) && match_side(condition[side], effects, test))
       return test;
   return std::nullopt;
@@ -84,7 +92,8 @@ std::optional<Test> match_test(const Expr& condition, const Effects& effects) {
 Expr start_of(const Var& var, const Block& before, const Effects& loop) {
   for (auto stmt = before.rbegin(); stmt != before.rend(); ++stmt) {
     if ((stmt->kind == Kind::Declare && stmt->var == var) || assigns(*stmt, var)) {
-      const bool stable = !loop.changes(stmt->value) && !effects_of(std::span(stmt.base(), before.end())).changes(stmt->value);
+      const bool stable =
+          !loop.changes(stmt->value) && !effects_of(std::span(stmt.base(), before.end())).changes(stmt->value);
       return stable && !any_node(stmt->value, [](const Expr& node) { return is_real(node->type); }) ? stmt->value : var;
     }
     if (effects_of(*stmt).assigned.contains(var))
@@ -101,7 +110,8 @@ Var rebase(Block& body, const Var& var, const Expr& value, bool temporary) {
   return own;
 }
 
-std::optional<Block> as_counted(const Stmt& loop, const Block& before, const std::vector<Expr>& conditions, std::size_t chosen) {
+std::optional<Block> as_counted(const Stmt& loop, const Block& before, const std::vector<Expr>& conditions,
+                                std::size_t chosen) {
   const Effects effects = effects_of(loop);
   const std::optional<Test> test = match_test(conditions[chosen], effects);
   const Expr raw_step = test ? step_of(loop, test->var) : Expr();
@@ -119,7 +129,8 @@ std::optional<Block> as_counted(const Stmt& loop, const Block& before, const std
   const bool known = step->op == Op::Constant;
   const bool up = test->order == Op::Ne ? is_constant(step, 1) : test->order == Op::Lt || test->order == Op::Le;
   const Expr stride = up ? step : negate(step);
-  if (!steps_or_stops(loop.body, var, flags) || (known && stride->integer <= 0) || (test->order == Op::Ne && !is_constant(stride, 1)))
+  if (!steps_or_stops(loop.body, var, flags) || (known && stride->integer <= 0) ||
+      (test->order == Op::Ne && !is_constant(stride, 1)))
     return std::nullopt;
 
   Block result;
@@ -149,15 +160,17 @@ std::optional<Block> as_counted(const Stmt& loop, const Block& before, const std
 
   const bool narrow = size_of(var->type) < 4 || var->type == Type::U32;
   const Expr bare_bound = test->bound->op == Op::Cast ? test->bound[0] : test->bound;
-  const bool meets_bound = is_constant(stride, 1) && inclusive == 0 && is_constant(test->offset, 0) &&
-                           (contains_range(var->type, test->bound->type) || contains_range(var->type, bare_bound->type));
+  const bool meets_bound =
+      is_constant(stride, 1) && inclusive == 0 && is_constant(test->offset, 0) &&
+      (contains_range(var->type, test->bound->type) || contains_range(var->type, bare_bound->type));
   const std::size_t safe = result.size();
   if (test->order == Op::Ne && (test->wraps || narrow || may_stop))
     require(at_most(integer(0), distance), "starts past its bound");
   if (up && narrow && !meets_bound)
     require(at_most(last, cast(Type::Index, highest(var->type))), "wraps around");
   if (!up && (test->wraps || narrow) && !(meets_bound && !is_signed(var->type)))
-    require(at_most(test->wraps ? integer(0) : cast(Type::Index, lowest(var->type)), min(last, last + test->offset)), "wraps around");
+    require(at_most(test->wraps ? integer(0) : cast(Type::Index, lowest(var->type)), min(last, last + test->offset)),
+            "wraps around");
   if (depends_on_data && result.size() > safe)
     return std::nullopt;
   if (!known)
@@ -179,7 +192,8 @@ std::optional<Block> as_counted(const Stmt& loop, const Block& before, const std
     (tests_counter ? body.back().body : body).back().target = var;
     body = {if_then(tests_counter ? invert(stopped) : others, std::move(body))};
   }
-  result.push_back(for_loop(counter, direct ? first : integer(0), direct ? limit : trips, std::move(body), loop.location));
+  result.push_back(
+      for_loop(counter, direct ? first : integer(0), direct ? limit : trips, std::move(body), loop.location));
   result.back().promises = loop.promises;
   if (!may_stop)
     result.push_back(assign(var, cast(var->type, last, true), loop.location));
@@ -210,7 +224,8 @@ void move_test_to_head(Stmt& loop, Stmts later, const Block& before) {
     Stmt branch = loop.body[0];
     const Stmt& jump = branch.body[0];
     const Var flag = jump.kind == Kind::Assign && is_constant(jump.value, 1) ? jump.target->var : nullptr;
-    if (!flag || mentions(later, flag) || std::ranges::none_of(before, [&](const Stmt& stmt) { return stmt.var == flag; }) ||
+    if (!flag || mentions(later, flag) ||
+        std::ranges::none_of(before, [&](const Stmt& stmt) { return stmt.var == flag; }) ||
         std::ranges::none_of(conjuncts_of(loop.value), [&](const Expr& each) { return same(each, invert(flag)); }))
       return;
     loop.value = both(loop.value, invert(branch.value));

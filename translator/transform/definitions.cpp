@@ -9,7 +9,9 @@ namespace {
 void forget(Definitions& known, const Stmt& stmt) {
   const Effects effects = effects_of(stmt);
   if (!effects.assigned.empty() || !effects.stored.empty() || !effects.swapped.empty())
-    std::erase_if(known, [&](const auto& entry) { return effects.assigned.contains(entry.first) || effects.changes(entry.second.value); });
+    std::erase_if(known, [&](const auto& entry) {
+      return effects.assigned.contains(entry.first) || effects.changes(entry.second.value);
+    });
 }
 
 } // namespace

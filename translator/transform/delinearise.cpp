@@ -47,7 +47,8 @@ public:
     if (may_shift && !strides.empty()) {
       const Polynomial rest = forms[0].invariant - forms[0].invariant.quotient(strides.back()) * strides.back();
       const Polynomial base = rest.filter([](const Polynomial::Term& term) { return !term.factors.empty(); });
-      origins = base.is_zero() ? std::vector{base, Polynomial(1)} : std::vector{base, Polynomial(), base + Polynomial(1)};
+      origins =
+          base.is_zero() ? std::vector{base, Polynomial(1)} : std::vector{base, Polynomial(), base + Polynomial(1)};
     }
     std::optional<Shape> best;
     for (unsigned subset = (1U << strides.size()) - 1; subset > 0; --subset)
@@ -83,7 +84,8 @@ private:
         else
           variant = factor;
       }
-      const auto part = std::ranges::find_if(form.parts, [&](const auto& each) { return variant && same(each.first, variant); });
+      const auto part =
+          std::ranges::find_if(form.parts, [&](const auto& each) { return variant && same(each.first, variant); });
       if (!variant)
         form.invariant = form.invariant + coefficient;
       else if (part != form.parts.end())
@@ -98,11 +100,13 @@ private:
   static std::vector<Polynomial> candidate_strides(const std::vector<Linear>& forms) {
     std::vector<Polynomial> strides;
     const auto lead = [](const Polynomial& p) {
-      return std::ranges::max(p.terms(), {}, [](const Polynomial::Term& term) { return term.factors.size(); }).coefficient;
+      return std::ranges::max(p.terms(), {}, [](const Polynomial::Term& term) { return term.factors.size(); })
+          .coefficient;
     };
     for (const Linear& form : forms)
       for (const auto& [variant, coefficient] : form.parts) {
-        if (coefficient.is_zero() || (coefficient.constant() && (form.parts.size() < 2 || std::abs(lead(coefficient)) < min_constant_stride)))
+        if (coefficient.is_zero() ||
+            (coefficient.constant() && (form.parts.size() < 2 || std::abs(lead(coefficient)) < min_constant_stride)))
           continue;
         const Polynomial stride = coefficient * Polynomial(lead(coefficient) < 0 ? -1 : 1);
         std::int64_t content = 0;
@@ -112,11 +116,13 @@ private:
           if (std::ranges::find(strides, each) == strides.end() && strides.size() < max_strides)
             strides.push_back(each);
       }
-    std::ranges::stable_sort(strides, std::greater{}, [&](const Polynomial& p) { return std::pair(p.degree(), lead(p)); });
+    std::ranges::stable_sort(strides, std::greater{},
+                             [&](const Polynomial& p) { return std::pair(p.degree(), lead(p)); });
     return strides;
   }
 
-  std::optional<Shape> attempt(const std::vector<Linear>& forms, std::vector<Polynomial> strides, const Polynomial& origin, bool may_assume) {
+  std::optional<Shape> attempt(const std::vector<Linear>& forms, std::vector<Polynomial> strides,
+                               const Polynomial& origin, bool may_assume) {
     Shape shape{{}, origin, {}};
     strides.emplace_back(1);
     for (std::size_t d = 0; d + 1 < strides.size(); ++d) {
@@ -139,7 +145,8 @@ private:
       };
       for (const auto& [variant, coefficient] : form.parts)
         spread(coefficient, Polynomial(variant));
-      const bool uses_rows = std::any_of(subscripts.begin(), subscripts.end() - 1, [](const Polynomial& p) { return !p.is_zero(); });
+      const bool uses_rows =
+          std::any_of(subscripts.begin(), subscripts.end() - 1, [](const Polynomial& p) { return !p.is_zero(); });
       spread(form.invariant - origin, Polynomial(1));
       const std::optional<isl::set> outside = fit(*form.access, subscripts, shape.extents);
       // A guess must rest on a counter that steps through rows.
@@ -155,17 +162,20 @@ private:
 
   // Carries a row between neighbouring subscripts where that helps: (i + 1, -1) is (i, n - 1).
   // Returns the inputs for which a subscript still leaves its row, or nothing if those are all inputs of some size.
-  std::optional<isl::set> fit(const Access& access, std::vector<Polynomial>& subscripts, const std::vector<Expr>& extents) {
+  std::optional<isl::set> fit(const Access& access, std::vector<Polynomial>& subscripts,
+                              const std::vector<Expr>& extents) {
     isl::set outside = affine_.anything().complement();
     isl::set sizeable = affine_.without(access.domain, access.counters());
     for (const Stmt* loop : access.loops)
-      if (const Truth truth = affine_.condition(less(loop->begin + 2, loop->end), Scope(Block{})); scope_.is_invariant(loop->end - loop->begin) && !sizeable.is_disjoint(truth.may))
+      if (const Truth truth = affine_.condition(less(loop->begin + 2, loop->end), Scope(Block{}));
+          scope_.is_invariant(loop->end - loop->begin) && !sizeable.is_disjoint(truth.may))
         sizeable = sizeable.intersect(truth.may);
     for (std::size_t d = subscripts.size() - 1; d > 0; --d) {
       std::optional<std::pair<int, isl::set>> best;
       for (const int carry : {0, 1, -1}) {
         const Expr subscript = (subscripts[d] + Polynomial(extents[d - 1]) * Polynomial(carry)).to_expr();
-        const Truth inside = affine_.condition(both(at_most(integer(0), subscript), less(subscript, extents[d - 1])), scope_);
+        const Truth inside =
+            affine_.condition(both(at_most(integer(0), subscript), less(subscript, extents[d - 1])), scope_);
         if (!inside.exact)
           return std::nullopt;
         const isl::set leaves = affine_.without(access.domain.subtract(inside.must), access.counters());

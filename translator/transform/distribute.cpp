@@ -19,7 +19,8 @@ bool share_private_data(const Stmt& a, const Effects& of_a, const Effects& of_b)
     return true;
   if (a.kind == Kind::DeclareArray && (of_b.loaded.contains(a.array) || of_b.stored.contains(a.array)))
     return true;
-  return std::ranges::any_of(of_a.assigned, [&](const Var& var) { return of_b.read.contains(var) || of_b.assigned.contains(var); });
+  return std::ranges::any_of(of_a.assigned,
+                             [&](const Var& var) { return of_b.read.contains(var) || of_b.assigned.contains(var); });
 }
 
 Graph must_precede(const Setting& setting, const Stmt& loop) {
@@ -72,7 +73,8 @@ Block distribute(const Setting& setting, const Stmt& loop) {
 Block distribute_nest(const Setting& setting, const Stmt& loop, const std::function<bool(const Stmt&)>& descend) {
   Stmt outer = with_body(loop, {});
   for (const Stmt& stmt : loop.body)
-    append(outer.body, stmt.kind == Kind::For && descend(stmt) ? distribute_nest(setting.inside(loop), stmt, descend) : Block{stmt});
+    append(outer.body, stmt.kind == Kind::For && descend(stmt) ? distribute_nest(setting.inside(loop), stmt, descend)
+                                                               : Block{stmt});
   return distribute(setting, outer);
 }
 
@@ -99,11 +101,13 @@ std::optional<Block> split_at_pivot(const Setting& setting, const Stmt& loop) {
     Stmt below = loop, above = loop;
     below.end = simplest(min(loop.end, pivot));
     above.begin = simplest(max(loop.begin, pivot + 1));
-    if (may_trap(loop.begin) || may_trap(loop.end) || !classify(setting, below).is_independent() || !classify(setting, above).is_independent())
+    if (may_trap(loop.begin) || may_trap(loop.end) || !classify(setting, below).is_independent() ||
+        !classify(setting, above).is_independent())
       continue;
     Block at = loop.body;
     substitute(at, loop.var, pivot);
-    Block result = {below, if_then(simplest(both(at_most(loop.begin, pivot), less(pivot, loop.end))), std::move(at)), above};
+    Block result = {below, if_then(simplest(both(at_most(loop.begin, pivot), less(pivot, loop.end))), std::move(at)),
+                    above};
     result[1].location = loop.location;
     return result;
   }

@@ -8,7 +8,8 @@ namespace weft::transform {
 // One loop for each cycle of dependences among the body's statements, in an order that keeps the others.
 ir::Block distribute(const analysis::Setting& setting, const ir::Stmt& loop);
 // The same, after distributing the inner loops that `descend` accepts, innermost first.
-ir::Block distribute_nest(const analysis::Setting& setting, const ir::Stmt& loop, const std::function<bool(const ir::Stmt&)>& descend);
+ir::Block distribute_nest(const analysis::Setting& setting, const ir::Stmt& loop,
+                          const std::function<bool(const ir::Stmt&)>& descend);
 
 // Where all dependences involve one iteration, as row k's do in Floyd-Warshall: the iterations before it, that one, and
 // those after it. The two loops are parallel.

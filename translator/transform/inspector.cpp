@@ -22,10 +22,12 @@ void note_elements(const Expr& expr, const Spans& spans, Block& notes) {
     Block inner;
     note_elements(expr[k], spans, inner);
     const bool guarded = lazy && k > 0 && !inner.empty();
-    append(notes, guarded ? Block{if_then(k == 2 || expr->op == Op::Or ? invert(expr[0]) : expr[0], std::move(inner))} : inner);
+    append(notes, guarded ? Block{if_then(k == 2 || expr->op == Op::Or ? invert(expr[0]) : expr[0], std::move(inner))}
+                          : inner);
   }
   if (expr->array && spans.contains(expr->array)) {
-    const Expr first = spans.at(expr->array).first[0], last = spans.at(expr->array).last[0], position = linear_subscript(expr);
+    const Expr first = spans.at(expr->array).first[0], last = spans.at(expr->array).last[0],
+               position = linear_subscript(expr);
     notes.insert(notes.end(), {assign(first, min(first, position)), assign(last, max(last, position))});
   }
 }
@@ -49,15 +51,20 @@ std::optional<Block> inspect(Block body, const Spans& spans, const std::function
   });
   // What the spans depend on, were those loops to run once.
   Block flattened = body;
-  expand(flattened, [&](Stmt stmt) { return in_driver(stmt) && stmt.otherwise.empty() && stmt.kind != Kind::For ? std::move(stmt.body) : Block{std::move(stmt)}; });
+  expand(flattened, [&](Stmt stmt) {
+    return in_driver(stmt) && stmt.otherwise.empty() && stmt.kind != Kind::For ? std::move(stmt.body)
+                                                                               : Block{std::move(stmt)};
+  });
   const VarSet fed = defined_in(slice(flattened, wanted));
   // A loop around the kernels need run only once if each round uses the same elements. Whether it runs at all matters
   // little, since an array is copied only for a kernel that does.
   expand(body, [&](Stmt stmt) {
-    if ((stmt.kind != Kind::For && !in_driver(stmt)) || (stmt.kind == Kind::If && scope.is_invariant(stmt.value)) || stmt.body.empty())
+    if ((stmt.kind != Kind::For && !in_driver(stmt)) || (stmt.kind == Kind::If && scope.is_invariant(stmt.value)) ||
+        stmt.body.empty())
       return Block{std::move(stmt)};
     const Block core = slice(stmt.body, fed);
-    const bool carries = std::ranges::any_of(effects_of(core).assigned, [&](const Var& var) { return !wanted.contains(var); });
+    const bool carries =
+        std::ranges::any_of(effects_of(core).assigned, [&](const Var& var) { return !wanted.contains(var); });
     if (carries || (stmt.var && mentions(core, stmt.var)) || !stmt.otherwise.empty())
       return Block{std::move(stmt)};
     return Block{if_then(stmt.kind == Kind::For ? less(stmt.begin, stmt.end) : boolean(true), std::move(stmt.body))};
@@ -76,7 +83,8 @@ void add_inspector(const Block& body, const std::function<bool(const Stmt&)>& in
   for (const auto& [array, spans] : stretch.spans) {
     if (array->storage != Storage::Program || array->bounded || std::ranges::all_of(spans, &Span::certain))
       continue;
-    const Var first = make_var(array->name + "_first", Type::Index), last = make_var(array->name + "_last", Type::Index);
+    const Var first = make_var(array->name + "_first", Type::Index),
+              last = make_var(array->name + "_last", Type::Index);
     const Span span{at_most(first, last), {first}, {last}};
     if (inspect(body, {{array, span}}, in_driver)) {
       stretch.inspected[array] = span;
@@ -87,7 +95,10 @@ void add_inspector(const Block& body, const std::function<bool(const Stmt&)>& in
         if (node->array == array && (!sample || loads(node[0])))
           sample = node;
       });
-      throw Refusal{sample->location, "which elements " + analysis::quoted(sample) + " names depends on what the region itself computes, and the size of '" + array->name + "' is unknown",
+      throw Refusal{sample->location,
+                    "which elements " + analysis::quoted(sample) +
+                        " names depends on what the region itself computes, and the size of '" + array->name +
+                        "' is unknown",
                     "keep '" + array->name + "' in a std::vector or an array of fixed size"};
     }
   }

@@ -22,7 +22,8 @@ constexpr std::int64_t few_trips = 8;
 
 bool can_share_vector(const Verdict& verdict) {
   return verdict.is_parallel() && !contains(verdict.loop, Kind::DeclareArray) &&
-         std::ranges::none_of(verdict.reductions, [](const Reduction& reduction) { return reduction.simd_operator.empty(); });
+         std::ranges::none_of(verdict.reductions,
+                              [](const Reduction& reduction) { return reduction.simd_operator.empty(); });
 }
 
 Stmt vectorised(Stmt loop, const Verdict& verdict) {
@@ -49,7 +50,8 @@ Stmt strip_mine(Stmt& loop, const Expr& width, const std::string& suffix) {
 // outlive one of the new inner loops need care: each becomes an array with an element for each lane.
 class Sinker {
 public:
-  Sinker(const Stmt& loop, const Verdict& verdict) : verdict_(verdict), by_lane_(defined_in(loop)), stored_(effects_of(loop).stored) {
+  Sinker(const Stmt& loop, const Verdict& verdict)
+      : verdict_(verdict), by_lane_(defined_in(loop)), stored_(effects_of(loop).stored) {
     forget_shared_counters(loop.body);
   }
 
@@ -58,7 +60,8 @@ public:
     return std::ranges::all_of(body, [&](const Stmt& stmt) {
       const int below = depth - (is_loop(stmt) ? 1 : 0);
       return stmt.kind != Kind::DeclareArray &&
-             (depth == 0 || loop_depth(stmt) < depth || (is_shared(stmt) && reaches(stmt.body, below) && reaches(stmt.otherwise, below)));
+             (depth == 0 || loop_depth(stmt) < depth ||
+              (is_shared(stmt) && reaches(stmt.body, below) && reaches(stmt.otherwise, below)));
     });
   }
 
@@ -72,9 +75,10 @@ public:
 private:
   // Whether all lanes go the same way through this loop or branch.
   [[nodiscard]] bool is_shared(const Stmt& stmt) const {
-    return (stmt.kind == Kind::For || stmt.kind == Kind::If) && loop_depth(stmt) > 0 && early_exit_of(stmt) == nullptr &&
-           std::ranges::none_of(inputs_of(stmt), [&](const Expr& input) {
-             return mentions(input, by_lane_) || any_node(input, [&](const Expr& node) { return node->array && stored_.contains(node->array); });
+    return (stmt.kind == Kind::For || stmt.kind == Kind::If) && loop_depth(stmt) > 0 &&
+           early_exit_of(stmt) == nullptr && std::ranges::none_of(inputs_of(stmt), [&](const Expr& input) {
+             return mentions(input, by_lane_) ||
+                    any_node(input, [&](const Expr& node) { return node->array && stored_.contains(node->array); });
            });
   }
 
@@ -99,7 +103,8 @@ private:
       }
       const auto end = std::find_if(first, block.end(), [&](const Stmt& stmt) { return is_shared(stmt); });
       for (auto stmt = first; stmt != end; ++stmt)
-        if (const Var var = stmt->var; stmt->kind == Kind::Declare && mentions(std::span<const Stmt>(end, block.end()), var)) {
+        if (const Var var = stmt->var;
+            stmt->kind == Kind::Declare && mentions(std::span<const Stmt>(end, block.end()), var)) {
           const Array lanes = make_array(var->name, Storage::Local, var->type, integer(width_));
           result.push_back(declare(lanes));
           *stmt = assign(var, stmt->value, stmt->location);
@@ -128,8 +133,10 @@ public:
       if (loop_depth(stmt) == 1)
         return note(vectorised(std::move(stmt), verdict));
       const int cost = lane_cost(stmt.body, stmt.var);
-      if (Sinker sinker(stmt, verdict); can_share_vector(verdict) && constant_trips(stmt).value_or(few_trips) >= few_trips &&
-          sinker.reaches(stmt.body, loop_depth(stmt.body)) && cost < best_inner_cost(setting.inside(stmt), stmt.body, loop_depth(stmt.body))) {
+      if (Sinker sinker(stmt, verdict);
+          can_share_vector(verdict) && constant_trips(stmt).value_or(few_trips) >= few_trips &&
+          sinker.reaches(stmt.body, loop_depth(stmt.body)) &&
+          cost < best_inner_cost(setting.inside(stmt), stmt.body, loop_depth(stmt.body))) {
         say("SIMD lanes along '" + stmt.var->name + "', moved innermost");
         return sinker.sink(std::move(stmt), cost == 0 ? contiguous_strip : scattered_strip);
       }
@@ -174,10 +181,11 @@ private:
   // Whether no dependence crosses the loop at this depth of a perfect nest.
   static bool is_free(const Setting& setting, const Stmt& nest, std::size_t depth) {
     const Model model(setting.affine, nest, setting.context);
-    return effects_of(nest.body).assigned.empty() && std::ranges::all_of(model.dependences(), [&](const Dependence& dependence) {
-      return std::min(dependence.from->loops.size(), dependence.to->loops.size()) > depth &&
-             with_equal(dependence.iterations, depth, depth).is_equal(dependence.iterations);
-    });
+    return effects_of(nest.body).assigned.empty() &&
+           std::ranges::all_of(model.dependences(), [&](const Dependence& dependence) {
+             return std::min(dependence.from->loops.size(), dependence.to->loops.size()) > depth &&
+                    with_equal(dependence.iterations, depth, depth).is_equal(dependence.iterations);
+           });
   }
 
   static Expr tile_width(const Setting& setting, const Stmt& chunk, const Stmt& inner) {
@@ -188,12 +196,15 @@ private:
       for_each_node(stmt, [&](const Expr& node) {
         if (!node->array || !mentions(node, inner.var))
           return;
-        if (stride_along(node, inner.var) == Stride::Far && stride_along(node, chunk.var) == Stride::Unit && loop_depth(inner) == 1)
+        if (stride_along(node, inner.var) == Stride::Far && stride_along(node, chunk.var) == Stride::Unit &&
+            loop_depth(inner) == 1)
           width = integer(transpose_tile);
         // The panel that every iteration of the split loop reads should fill half the cache.
         for_each_stmt(chunk.body, [&](const Stmt& loop) {
-          if (loop.kind == Kind::For && &loop != &inner && mentions(node, loop.var) && !mentions(node, chunk.var) && !width) {
-            const Expr column_bytes = max(typical_trips({&chunk, &loop}, defined_in(chunk)), integer(1)) * size_of(node->type);
+          if (loop.kind == Kind::For && &loop != &inner && mentions(node, loop.var) && !mentions(node, chunk.var) &&
+              !width) {
+            const Expr column_bytes =
+                max(typical_trips({&chunk, &loop}, defined_in(chunk)), integer(1)) * size_of(node->type);
             width = max(builtin("weft::cache_bytes()") / (column_bytes * 32), integer(2)) * 16;
           }
         });
@@ -208,10 +219,12 @@ private:
     for (const Stmt& stmt : body) {
       if (depth == 0 || loop_depth(stmt) < depth)
         continue;
-      if (stmt.kind == Kind::For && constant_trips(stmt).value_or(few_trips) >= few_trips && can_share_vector(classify(setting, stmt)))
+      if (stmt.kind == Kind::For && constant_trips(stmt).value_or(few_trips) >= few_trips &&
+          can_share_vector(classify(setting, stmt)))
         best = std::min(best, lane_cost(stmt.body, stmt.var));
       const int below = depth - (is_loop(stmt) ? 1 : 0);
-      best = std::min({best, best_inner_cost(setting.inside(stmt), stmt.body, below), best_inner_cost(setting.inside(stmt, true), stmt.otherwise, below)});
+      best = std::min({best, best_inner_cost(setting.inside(stmt), stmt.body, below),
+                       best_inner_cost(setting.inside(stmt, true), stmt.otherwise, below)});
     }
     return best;
   }

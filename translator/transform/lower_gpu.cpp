@@ -32,7 +32,8 @@ void stride(Stmt& loop, const Expr& first, const Expr& step) {
 // Folds the variables of all of a block's threads into those of thread 0. Neighbours combine first, which keeps their
 // order. Returns the statements, and adds the shared arrays that they need to `shared`.
 Block reduce_in_block(const std::vector<Reduction>& reductions, Block& shared) {
-  const Var thread = make_var("thread", Type::Index), gap = make_var("gap", Type::Index), left = make_var("left", Type::Index);
+  const Var thread = make_var("thread", Type::Index), gap = make_var("gap", Type::Index),
+            left = make_var("left", Type::Index);
   const Expr threads = along("blockDim", 0) * along("blockDim", 1) * along("blockDim", 2);
   Block result = {declare(thread, linear("threadIdx", "blockDim"))}, step, collect;
   for (const Reduction& reduction : reductions) {
@@ -51,7 +52,9 @@ Block reduce_in_block(const std::vector<Reduction>& reductions, Block& shared) {
     append(step, std::move(combine));
   }
   result.insert(result.end(), {barrier(), declare(gap, integer(1)),
-                               while_loop(less(gap, threads), {declare(left, Expr(gap) * 2 * thread), if_then(less(left, threads), std::move(step)), barrier(), assign(gap, Expr(gap) * 2)}),
+                               while_loop(less(gap, threads), {declare(left, Expr(gap) * 2 * thread),
+                                                               if_then(less(left, threads), std::move(step)), barrier(),
+                                                               assign(gap, Expr(gap) * 2)}),
                                if_then(equal(thread, integer(0)), std::move(collect))});
   return result;
 }
@@ -77,8 +80,10 @@ public:
       if (stmt.kind == Kind::For)
         around.push_back(&stmt);
       Verdict verdict = stmt.kind == Kind::For ? classify(setting, stmt) : Verdict{Refusal{}, {}, {}, {}, {}, {}};
-      const bool adds_plainly = std::ranges::all_of(verdict.accumulated, [&](const Array& array) { return kernel_.accumulated.contains(array); });
-      if (!verdict.obstacle && adds_plainly && std::ranges::none_of(verdict.reductions, [](const Reduction& r) { return r.ordered || r.flags > 0; }) &&
+      const bool adds_plainly = std::ranges::all_of(
+          verdict.accumulated, [&](const Array& array) { return kernel_.accumulated.contains(array); });
+      if (!verdict.obstacle && adds_plainly &&
+          std::ranges::none_of(verdict.reductions, [](const Reduction& r) { return r.ordered || r.flags > 0; }) &&
           constant_trips(stmt).value_or(min_shared_trips) >= min_shared_trips) {
         nests.push_back(around);
         verdicts_.emplace(&stmt, std::move(verdict));
@@ -125,7 +130,8 @@ public:
 private:
   // Whether every thread of the block computes the same value, at any time.
   [[nodiscard]] bool is_uniform(const Expr& expr) const {
-    return !mentions(expr, changing_) && !any_node(expr, [&](const Expr& node) { return node->array && stored_.contains(node->array); });
+    return !mentions(expr, changing_) &&
+           !any_node(expr, [&](const Expr& node) { return node->array && stored_.contains(node->array); });
   }
 
   Block share(const Verdict& verdict, const Expr& leader, Block& shared) const {
@@ -169,10 +175,15 @@ std::vector<Stmt*> parallel_nest(Setting setting, Stmt& chunk, const Kernel& ker
     Block& body = nest.back()->body;
     setting.context = setting.inside(*nest.back()).context;
     const Verdict verdict = classify(setting, body.back());
-    const auto is_repeatable = [&](const Stmt& stmt) { return stmt.kind == Kind::Declare && !effects.changes(stmt.value); };
-    if (verdict.obstacle || !std::all_of(body.begin(), body.end() - 1, is_repeatable) || effects.changes(body.back().end - body.back().begin) ||
-        !std::ranges::all_of(verdict.accumulated, [&](const Array& array) { return kernel.accumulated.contains(array); }) ||
-        !std::ranges::all_of(effects_of(body.back()).assigned, [&](const Var& var) { return std::ranges::count(state, var) > 0; }))
+    const auto is_repeatable = [&](const Stmt& stmt) {
+      return stmt.kind == Kind::Declare && !effects.changes(stmt.value);
+    };
+    if (verdict.obstacle || !std::all_of(body.begin(), body.end() - 1, is_repeatable) ||
+        effects.changes(body.back().end - body.back().begin) ||
+        !std::ranges::all_of(verdict.accumulated,
+                             [&](const Array& array) { return kernel.accumulated.contains(array); }) ||
+        !std::ranges::all_of(effects_of(body.back()).assigned,
+                             [&](const Var& var) { return std::ranges::count(state, var) > 0; }))
       break;
     nest.push_back(&body.back());
   }
@@ -215,14 +226,17 @@ Block map_in_order(Stmt chunk, Kernel& kernel) {
 // Whether the Index arithmetic fits 32 bits when the arguments are under 2^27. A subscript's sums and products may wrap
 // on the way, since the subscript itself fits.
 bool fits_32_bits(const Expr& expr, const VarSet& own, bool may_wrap) {
-  const auto operands_fit = [&](bool wrap) { return std::ranges::all_of(expr->operands, [&](const Expr& e) { return fits_32_bits(e, own, wrap); }); };
+  const auto operands_fit = [&](bool wrap) {
+    return std::ranges::all_of(expr->operands, [&](const Expr& e) { return fits_32_bits(e, own, wrap); });
+  };
   if (expr->op == Op::Element || expr->type != Type::Index)
     return operands_fit(expr->op == Op::Element);
   const auto is_small = [](const Expr& e) { return e->op == Op::Constant && std::abs(e->integer) <= 4; };
   if (expr->op == Op::Constant)
     return std::abs(expr->integer) < (1 << 27);
   if (expr->op == Op::Cast)
-    return (may_wrap || (!loads(expr) && !mentions(expr, own) && (expr[0]->var || size_of(expr[0]->type) < 4))) && operands_fit(false);
+    return (may_wrap || (!loads(expr) && !mentions(expr, own) && (expr[0]->var || size_of(expr[0]->type) < 4))) &&
+           operands_fit(false);
   if (expr->op == Op::Mul && !may_wrap && !is_small(expr[0]) && !is_small(expr[1]))
     return false;
   return operands_fit(may_wrap && (expr->op == Op::Neg || (expr->op >= Op::Add && expr->op <= Op::Mul)));
@@ -234,7 +248,8 @@ void lower_for_gpu(const Setting& setting, const Stmt& original, Kernel& kernel)
   Stmt chunk = original;
   const VarSet own = defined_in(chunk);
   kernel.always_wide = any_stmt(chunk, [&](const Stmt& stmt) {
-    return std::ranges::any_of(std::array{stmt.target, stmt.value, stmt.begin, stmt.end}, [&](const Expr& e) { return e && !fits_32_bits(e, own, false); });
+    return std::ranges::any_of(std::array{stmt.target, stmt.value, stmt.begin, stmt.end},
+                               [&](const Expr& e) { return e && !fits_32_bits(e, own, false); });
   });
   kernel.spread = {integer(1), integer(1), integer(1)};
   Block shared, work;
@@ -247,12 +262,14 @@ void lower_for_gpu(const Setting& setting, const Stmt& original, Kernel& kernel)
       cooperation.find(setting.inside(chunk), chunk.body, {&kernel.loop});
     const auto coalesces = std::ranges::find_if(cooperation.nests, [&](const std::vector<const Stmt*>& around) {
       const int depth = static_cast<int>(around.size()) - 1 + loop_depth(*around.back());
-      return depth == loop_depth(chunk) && lane_cost(around.back()->body, around.back()->var) < lane_cost(chunk.body, chunk.var);
+      return depth == loop_depth(chunk) &&
+             lane_cost(around.back()->body, around.back()->var) < lane_cost(chunk.body, chunk.var);
     });
     if (coalesces != cooperation.nests.end()) {
       kernel.mapping = Mapping::block_per_iteration;
       kernel.spread[0] = typical_trips(*coalesces, own);
-      kernel.gpu_plan = "a block for each '" + chunk.var->name + "', whose threads share '" + coalesces->back()->var->name + "'";
+      kernel.gpu_plan =
+          "a block for each '" + chunk.var->name + "', whose threads share '" + coalesces->back()->var->name + "'";
       chunk.body = cooperation.lower(chunk.body, shared);
       stride(chunk, along("blockIdx", 0), along("gridDim", 0));
     } else {

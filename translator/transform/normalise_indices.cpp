@@ -37,7 +37,8 @@ private:
   }
 
   Expr remember(const Var& var, const Stmt&, const Definitions&) override {
-    if (is_real(var->type) || loads(original_) || any_node(original_, [](const Expr& node) { return is_real(node->type); }))
+    if (is_real(var->type) || loads(original_) ||
+        any_node(original_, [](const Expr& node) { return is_real(node->type); }))
       return {};
     const Expr value = resolved(original_);
     return node_count(value) <= 200 ? value : Expr();
@@ -103,11 +104,14 @@ private:
     const bool wraps = !is_signed(expr->type) && size_of(expr->type) >= 4;
     if (expr->op == Op::Constant && wraps)
       return cast(Type::Index, cast(expr->type == Type::U32 ? Type::I32 : Type::I64, expr));
-    if (expr->op == Op::Cast && !is_real(expr[0]->type) && size_of(expr[0]->type) >= size_of(expr->type) && (wraps || expr->type == Type::Index))
+    if (expr->op == Op::Cast && !is_real(expr[0]->type) && size_of(expr[0]->type) >= size_of(expr->type) &&
+        (wraps || expr->type == Type::Index))
       return congruent(expr[0]);
     if (expr->op == Op::Cast && !is_real(expr[0]->type) && size_of(expr->type) == 8)
       return size_of(expr[0]->type) == 8 ? congruent(expr[0]) : exact_or_converted(expr[0]);
-    const auto is_hash_factor = [](const Expr& e) { return e->op == Op::Constant && (e->integer > max_factor || e->integer < -max_factor); };
+    const auto is_hash_factor = [](const Expr& e) {
+      return e->op == Op::Constant && (e->integer > max_factor || e->integer < -max_factor);
+    };
     if ((wraps || expr->type == Type::Index) && (expr->op == Op::Neg || (expr->op >= Op::Add && expr->op <= Op::Mul))) {
       const Expr a = congruent(expr[0]), b = expr->op == Op::Neg ? a : congruent(expr[1]);
       if (expr->op != Op::Mul || !wraps || (!is_hash_factor(a) && !is_hash_factor(b)))
@@ -129,12 +133,14 @@ private:
 
   // Null unless the guard can check that the value fits the type.
   Expr within(Type type, const Expr& value) {
-    const bool opaque = any_node(value, [&](const Expr& node) { return node->op == Op::Cast && !node[0]->var && mentions(node, all_defined_); });
+    const bool opaque = any_node(
+        value, [&](const Expr& node) { return node->op == Op::Cast && !node[0]->var && mentions(node, all_defined_); });
     if (!is_predictable(value) || opaque)
       return {};
     const Expr top = size_of(type) == 8 ? boolean(true) : at_most(value, cast(Type::Index, highest(type)));
     for (const Expr& condition : {at_most(cast(Type::Index, lowest(type)), value), top})
-      assumptions_.push_back(assume(either(invert(path_), condition), "integer arithmetic on an index wraps around", location_));
+      assumptions_.push_back(
+          assume(either(invert(path_), condition), "integer arithmetic on an index wraps around", location_));
     return value;
   }
 
@@ -160,14 +166,16 @@ private:
     case Op::Mul:
       if (wraps)
         return within(type, congruent(expr));
-      return expr->op == Op::Neg ? negate(exact_or_converted(expr[0])) : binary(expr->op, exact_or_converted(expr[0]), exact_or_converted(expr[1]));
+      return expr->op == Op::Neg ? negate(exact_or_converted(expr[0]))
+                                 : binary(expr->op, exact_or_converted(expr[0]), exact_or_converted(expr[1]));
     case Op::Div:
     case Op::Mod:
     case Op::FloorDiv:
     case Op::Min:
     case Op::Max: {
       const Expr a = operand(expr[0]), b = operand(expr[1]);
-      if (expr->op == Op::Min && type == Type::U64 && is_constant(expr[1], std::int64_t{1} << 62) && is_predictable(expr))
+      if (expr->op == Op::Min && type == Type::U64 && is_constant(expr[1], std::int64_t{1} << 62) &&
+          is_predictable(expr))
         return a;
       return a && b ? binary(expr->op, a, b) : Expr();
     }

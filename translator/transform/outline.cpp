@@ -30,7 +30,12 @@ Block as_sequential_kernel(Block statements, Stmts later) {
   kernel.sequential = true;
   for (const Var& var : effects_of(statements).assigned) {
     const Var later_value = make_var("new_" + var->name, var->type);
-    kernel.reductions.push_back({.state = {var}, .identity = {}, .incoming = {later_value}, .combine = {assign(var, later_value)}, .simd_operator = {}, .description = {}});
+    kernel.reductions.push_back({.state = {var},
+                                 .identity = {},
+                                 .incoming = {later_value},
+                                 .combine = {assign(var, later_value)},
+                                 .simd_operator = {},
+                                 .description = {}});
   }
   const Location location = statements[0].location;
   kernel.loop = for_loop(make_var("once", Type::Index), integer(0), integer(1), std::move(statements), location);
@@ -55,7 +60,10 @@ void hoist_loads(Block& driver, Stretch& stretch) {
     Stmt& header = stmt.kernel ? stmt.kernel->loop : stmt;
     for (Expr* expr : {&header.value, &header.begin, &header.end})
       if (steers_kernels(stmt) && *expr && loads(*expr)) {
-        const Var value = make_var(expr == &header.value ? "holds" : expr == &header.begin ? "begin" : "end", (*expr)->type);
+        const Var value = make_var(expr == &header.value   ? "holds"
+                                   : expr == &header.begin ? "begin"
+                                                           : "end",
+                                   (*expr)->type);
         result.push_back(declare(value, *expr, stmt.location));
         if (stmt.kind == Kind::While)
           stmt.body.push_back(assign(value, *expr, stmt.location));
@@ -121,7 +129,8 @@ bool suits_devices(const Kernel& kernel) {
   bool suits = std::ranges::all_of(kernel.accumulated, [](const Array& array) { return size_of(array->type) >= 4; });
   for_each_node(kernel.loop, [&](const Expr& node) {
     suits &= node->type != Type::F80 &&
-             (!node->array || node->array->storage != Storage::Local || element_count(node->array)->integer * node->array->element_size() <= max_device_local_bytes);
+             (!node->array || node->array->storage != Storage::Local ||
+              element_count(node->array)->integer * node->array->element_size() <= max_device_local_bytes);
   });
   return suits;
 }
@@ -150,9 +159,12 @@ public:
       const Scope scope(kernel->loop);
       std::size_t best = 0;
       for_each_node(kernel->loop, [&](const Expr& node) {
-        for (std::size_t d = 0; node->array && node->subscripts().size() == node->array->dimensions() && d < node->array->dimensions(); ++d) {
+        for (std::size_t d = 0;
+             node->array && node->subscripts().size() == node->array->dimensions() && d < node->array->dimensions();
+             ++d) {
           const Expr offset = (Polynomial(node[d]) - Polynomial(kernel->loop.var)).to_expr();
-          if (kernel->sequential || !scope.is_invariant(offset) || may_trap(offset) || std::ranges::count(kernel->arrays, node->array) == 0)
+          if (kernel->sequential || !scope.is_invariant(offset) || may_trap(offset) ||
+              std::ranges::count(kernel->arrays, node->array) == 0)
             continue;
           for (const Array& array : swap_group(stretch_.body, node->array))
             stretch_.distribution.try_emplace(array, d);
@@ -178,7 +190,8 @@ private:
     kernel.work = work_of(loop, defined_in(loop));
     kernel.uneven = any_stmt(loop.body, [&](const Stmt& inner) {
       const Expr trips = inner.kind == Kind::For ? Polynomial(inner.end - inner.begin).to_expr() : inner.value;
-      return inner.kind == Kind::While || early_exit_of(inner) != nullptr || (loop_depth(inner) > 0 && (mentions(trips, loop.var) || loads(trips)));
+      return inner.kind == Kind::While || early_exit_of(inner) != nullptr ||
+             (loop_depth(inner) > 0 && (mentions(trips, loop.var) || loads(trips)));
     });
     if (!kernel.reductions.empty())
       kernel.partials = partials_of(kernel);
@@ -188,7 +201,8 @@ private:
     chunk.end = kernel.chunk_end;
     Setting within = setting;
     within.context = setting.context.intersect(
-        setting.affine.condition(both(at_most(loop.begin, chunk.begin), at_most(chunk.end, loop.end)), Scope(loop)).may);
+        setting.affine.condition(both(at_most(loop.begin, chunk.begin), at_most(chunk.end, loop.end)), Scope(loop))
+            .may);
     free_inner_loops(within.inside(chunk), chunk.body);
     if (kernel.on_cpu)
       lower_for_cpu(within, chunk, kernel);
@@ -203,7 +217,9 @@ private:
     ArraySet arrays;
     for (Block* code : {&kernel.cpu, &kernel.gpu}) {
       // Scratch arrays come from the runtime.
-      expand(*code, [](Stmt stmt) { return stmt.array && stmt.array->storage == Storage::Scratch ? Block{} : Block{std::move(stmt)}; });
+      expand(*code, [](Stmt stmt) {
+        return stmt.array && stmt.array->storage == Storage::Scratch ? Block{} : Block{std::move(stmt)};
+      });
       Effects effects = effects_of(*code);
       kernel.written.insert(effects.stored.begin(), effects.stored.end());
       scalars.merge(effects.read);

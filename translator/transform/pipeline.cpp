@@ -49,10 +49,13 @@ void compile(ir::Stretch& stretch, const Observer& observe) {
     } catch (const isl::exception&) {
       throw ir::Refusal{{}, "these loops are too complex to analyse in reasonable time", "mark smaller parts of them"};
     } catch (const std::logic_error& error) {
-      throw ir::Refusal{{}, "an internal check failed after '" + std::string(pass.name) + "': " + error.what(), "please report this as a bug"};
+      throw ir::Refusal{{},
+                        "an internal check failed after '" + std::string(pass.name) + "': " + error.what(),
+                        "please report this as a bug"};
     }
     observe(pass.name, stretch);
-    if (!ir::contains(stretch.body, ir::Kind::While) && !ir::contains(stretch.body, ir::Kind::For) && !ir::contains(stretch.body, ir::Kind::Launch))
+    if (!ir::contains(stretch.body, ir::Kind::While) && !ir::contains(stretch.body, ir::Kind::For) &&
+        !ir::contains(stretch.body, ir::Kind::Launch))
       return;
   }
 }

@@ -28,11 +28,14 @@ Reordering::Reordering(const Setting& setting, const Stmt& loop) : setting_(sett
   if (units_.empty())
     return;
   const auto unit_of = [&](const Access& access) -> std::size_t {
-    return std::ranges::find_if(units_, [&](const Unit& unit) {
-             return std::ranges::any_of(access.path, [&](const Stmt* stmt) {
-               return std::ranges::any_of(unit.statements, [&](const Stmt& own) { return &own == stmt; });
-             });
-           }) - units_.begin();
+    return std::ranges::find_if(units_,
+                                [&](const Unit& unit) {
+                                  return std::ranges::any_of(access.path, [&](const Stmt* stmt) {
+                                    return std::ranges::any_of(unit.statements,
+                                                               [&](const Stmt& own) { return &own == stmt; });
+                                  });
+                                }) -
+           units_.begin();
   };
   const Model model(setting.affine, loop, setting.context);
   for (const Dependence& dependence : model.dependences())
@@ -57,7 +60,8 @@ void Reordering::collect(std::span<const Stmt> statements, Unit around, Scope& s
       scope.counters.erase(stmt.var);
       if (range.exact)
         continue;
-    } else if (const Truth test = stmt.kind == Kind::If ? affine.condition(stmt.value, scope) : Truth{{}, {}, false}; test.exact) {
+    } else if (const Truth test = stmt.kind == Kind::If ? affine.condition(stmt.value, scope) : Truth{{}, {}, false};
+               test.exact) {
       unit.domain = around.domain.intersect(test.may);
       collect(stmt.body, unit, scope);
       unit.domain = around.domain.subtract(test.may);
@@ -81,23 +85,29 @@ std::vector<Block> Reordering::hoisted(bool parallel, std::size_t most) const {
     const std::size_t from = choice[edge.from], to = choice[edge.to];
     const auto [verdict, is_new] = verdicts.try_emplace({&edge, from, to});
     if (is_new)
-      verdict->second = with_less(edge.iterations.reverse(), to, from).is_empty() && (!parallel || with_less(edge.iterations, from, to).is_empty());
+      verdict->second = with_less(edge.iterations.reverse(), to, from).is_empty() &&
+                        (!parallel || with_less(edge.iterations, from, to).is_empty());
     return verdict->second;
   };
   int steps = 0;
   const std::function<void(std::size_t)> search = [&](std::size_t next) {
     if (next == units_.size()) {
       // The statements in the most loops must gain by it.
-      const std::size_t deepest = std::ranges::max_element(units_, {}, [](const Unit& unit) { return unit.loops.size() + loop_depth(unit.statements); }) - units_.begin();
+      const std::size_t deepest =
+          std::ranges::max_element(units_, {},
+                                   [](const Unit& unit) { return unit.loops.size() + loop_depth(unit.statements); }) -
+          units_.begin();
       if (choice[deepest] > 0)
-        results.push_back(generate([&](std::size_t unit) { return std::vector<Expr>{units_[unit].loops[choice[unit]]->var}; },
-                                   {units_[deepest].loops[choice[deepest]]->var->name}));
+        results.push_back(
+            generate([&](std::size_t unit) { return std::vector<Expr>{units_[unit].loops[choice[unit]]->var}; },
+                     {units_[deepest].loops[choice[deepest]]->var->name}));
       return;
     }
     const std::size_t depth = units_[next].loops.size();
     for (std::size_t k = 0; k < depth && results.size() < most && ++steps < max_search_steps; ++k) {
       choice[next] = parallel ? k : depth - 1 - k;
-      if (std::ranges::all_of(edges_, [&](const Edge& edge) { return std::max(edge.from, edge.to) != next || allows(edge); }))
+      if (std::ranges::all_of(edges_,
+                              [&](const Edge& edge) { return std::max(edge.from, edge.to) != next || allows(edge); }))
         search(next + 1);
     }
   };
@@ -132,11 +142,14 @@ std::optional<Reordering::Wavefront> Reordering::wavefront() const {
   const Expr width = integer(!tile.empty() ? tile.back() : loop_depth(loop_) > 2 ? 32 : 128);
   const std::string name = loop_.var->name;
   // Within a tile too the diagonals come first, since their points do not wait for one another.
-  return Wavefront{generate([&](std::size_t unit) { return std::vector{diagonal(unit), row(unit)}; }, {"diagonal", name}),
-                   generate([&](std::size_t unit) {
-                     const Expr band = binary(Op::FloorDiv, row(unit), height);
-                     return std::vector{band + binary(Op::FloorDiv, diagonal(unit), width), band, diagonal(unit), row(unit)};
-                   }, {"tile_diagonal", name + "_tile", "diagonal", name})};
+  return Wavefront{
+      generate([&](std::size_t unit) { return std::vector{diagonal(unit), row(unit)}; }, {"diagonal", name}),
+      generate(
+          [&](std::size_t unit) {
+            const Expr band = binary(Op::FloorDiv, row(unit), height);
+            return std::vector{band + binary(Op::FloorDiv, diagonal(unit), width), band, diagonal(unit), row(unit)};
+          },
+          {"tile_diagonal", name + "_tile", "diagonal", name})};
 }
 
 Block Reordering::generate(const Prefix& prefix, const std::vector<std::string>& names) const {
@@ -164,21 +177,25 @@ Block Reordering::generate(const Prefix& prefix, const std::vector<std::string>&
   isl::id_list ids(affine.ctx(), static_cast<int>(length));
   while (iterators.size() < length)
     ids = ids.add(affine.id_of(iterators.emplace_back(make_var("", Type::Index))));
-  const isl::ast_build build = isl::manage(isl_ast_build_set_iterators(isl::ast_build::from_context(setting_.context).release(), ids.release()));
+  const isl::ast_build build =
+      isl::manage(isl_ast_build_set_iterators(isl::ast_build::from_context(setting_.context).release(), ids.release()));
   return convert(build.node_from_schedule_map(schedule), names, iterators);
 }
 
-Block Reordering::convert(const isl::ast_node& node, const std::vector<std::string>& names, const std::vector<Var>& iterators) const {
+Block Reordering::convert(const isl::ast_node& node, const std::vector<std::string>& names,
+                          const std::vector<Var>& iterators) const {
   Affine& affine = setting_.affine;
   const auto inner = [&](const isl::ast_node& child) { return convert(child, names, iterators); };
   Block result;
   if (node.isa<isl::ast_node_block>()) {
-    node.as<isl::ast_node_block>().children().foreach([&](const isl::ast_node& child) { append(result, inner(child)); });
+    node.as<isl::ast_node_block>().children().foreach (
+        [&](const isl::ast_node& child) { append(result, inner(child)); });
     return result;
   }
   if (node.isa<isl::ast_node_if>()) {
     const auto branch = node.as<isl::ast_node_if>();
-    result = {if_then(cast(Type::Bool, affine.to_expr(branch.cond())), inner(branch.then_node()), branch.has_else_node() ? inner(branch.else_node()) : Block{})};
+    result = {if_then(cast(Type::Bool, affine.to_expr(branch.cond())), inner(branch.then_node()),
+                      branch.has_else_node() ? inner(branch.else_node()) : Block{})};
     result[0].location = loop_.location;
     return result;
   }
@@ -210,10 +227,15 @@ Block Reordering::convert(const isl::ast_node& node, const std::vector<std::stri
     throw isl::exception("an unexpected loop condition");
   const Expr end = test->op == Op::Le ? test[1] + 1 : test[1];
   const auto position = static_cast<std::size_t>(std::ranges::find(iterators, iterator) - iterators.begin());
-  const Var counter = make_var(position < names.size() ? names[position] : iterator->name.empty() ? "c" : iterator->name, Type::Index);
+  const Var counter = make_var(position < names.size()  ? names[position]
+                               : iterator->name.empty() ? "c"
+                                                        : iterator->name,
+                               Type::Index);
   const bool unit_step = is_constant(step, 1);
   substitute(body, iterator, unit_step ? Expr(counter) : begin + Expr(counter) * step);
-  return {for_loop(counter, unit_step ? begin : integer(0), unit_step ? end : binary(Op::FloorDiv, end - begin + (step - 1), step), std::move(body), loop_.location)};
+  return {for_loop(counter, unit_step ? begin : integer(0),
+                   unit_step ? end : binary(Op::FloorDiv, end - begin + (step - 1), step), std::move(body),
+                   loop_.location)};
 }
 
 } // namespace weft::transform

@@ -38,7 +38,8 @@ private:
 
   void collect(std::span<const ir::Stmt> statements, Unit around, analysis::Scope& scope);
   [[nodiscard]] ir::Block generate(const Prefix& prefix, const std::vector<std::string>& names) const;
-  [[nodiscard]] ir::Block convert(const isl::ast_node& node, const std::vector<std::string>& names, const std::vector<ir::Var>& iterators) const;
+  [[nodiscard]] ir::Block convert(const isl::ast_node& node, const std::vector<std::string>& names,
+                                  const std::vector<ir::Var>& iterators) const;
 
   const analysis::Setting& setting_;
   const ir::Stmt& loop_;

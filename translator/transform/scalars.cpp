@@ -83,9 +83,12 @@ void sweep(Block& block, VarSet live, VarSet& named, ArraySet& arrays) {
     }
     const bool dead = (stmt.kind == Kind::Declare && !named.contains(stmt.var)) ||
                       (stmt.kind == Kind::DeclareArray && !arrays.contains(stmt.array)) ||
-                      (stmt.kind == Kind::Assign && stmt.target->var && (!live.contains(stmt.target->var) || same(stmt.target, stmt.value))) ||
-                      (stmt.kind == Kind::Assume && is_constant(stmt.value, 1)) || (stmt.kind == Kind::While && is_constant(stmt.value, 0)) ||
-                      ((stmt.kind == Kind::If || stmt.kind == Kind::For) && stmt.body.empty()) || constant_trips(stmt) == 0;
+                      (stmt.kind == Kind::Assign && stmt.target->var &&
+                       (!live.contains(stmt.target->var) || same(stmt.target, stmt.value))) ||
+                      (stmt.kind == Kind::Assume && is_constant(stmt.value, 1)) ||
+                      (stmt.kind == Kind::While && is_constant(stmt.value, 0)) ||
+                      ((stmt.kind == Kind::If || stmt.kind == Kind::For) && stmt.body.empty()) ||
+                      constant_trips(stmt) == 0;
     if (dead)
       continue;
     if (stmt.kind == Kind::Declare && !live.contains(stmt.var))

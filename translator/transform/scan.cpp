@@ -26,7 +26,8 @@ bool is_compacted(const Stmt& loop, const Array& array, const VarSet& carried) {
   };
   const auto stores = [&](const Stmt& stmt) { return stmt.target && stmt.target->array == array; };
   const auto compacts = [&](const Block& block) {
-    const auto step = std::ranges::find_if(block, [&](const Stmt& stmt) { return stmt.target && stmt.target->var && carried.contains(stmt.target->var); });
+    const auto step = std::ranges::find_if(
+        block, [&](const Stmt& stmt) { return stmt.target && stmt.target->var && carried.contains(stmt.target->var); });
     const auto store = std::ranges::find_if(block, stores);
     if (step == block.end() || store == block.end())
       return false;
@@ -36,8 +37,11 @@ bool is_compacted(const Stmt& loop, const Array& array, const VarSet& carried) {
     for (const Stmt& stmt : block)
       if (stmt.kind == Kind::Declare && stmt.var->temporary && !effects_of(block).assigned.contains(stmt.var))
         subscript = substitute(subscript, stmt.var, stmt.value);
-    const auto is_same_store = [&](const Stmt& stmt) { return stores(stmt) && same(stmt.target[0], store->target[0]) && (&stmt < &*step) == (store < step); };
-    return added && is_constant(added, 1) && size_of(cursor->type) >= 4 && count([&](const Stmt& stmt) { return assigns(stmt, cursor); }) == 1 &&
+    const auto is_same_store = [&](const Stmt& stmt) {
+      return stores(stmt) && same(stmt.target[0], store->target[0]) && (&stmt < &*step) == (store < step);
+    };
+    return added && is_constant(added, 1) && size_of(cursor->type) >= 4 &&
+           count([&](const Stmt& stmt) { return assigns(stmt, cursor); }) == 1 &&
            count(stores) == std::ranges::count_if(block, is_same_store) &&
            Scope(loop).is_invariant((Polynomial(subscript) - Polynomial(cast(Type::Index, cursor))).to_expr());
   };
@@ -49,15 +53,18 @@ bool is_compacted(const Stmt& loop, const Array& array, const VarSet& carried) {
 
 std::optional<Block> as_scan(const Setting& setting, const Stmt& loop, const Verdict& verdict, Stretch& stretch) {
   if (verdict.carried.empty() || !verdict.accumulated.empty() || loop_depth(loop) > 2 ||
-      !std::ranges::all_of(verdict.shared, [&](const Array& array) { return is_compacted(loop, array, verdict.carried); }))
+      !std::ranges::all_of(verdict.shared,
+                           [&](const Array& array) { return is_compacted(loop, array, verdict.carried); }))
     return std::nullopt;
 
-  // The first step sees no stores, so it must need none; and without the other readers, its variables must be reductions.
+  // The first step sees no stores, so it must need none; and without the other readers, its variables must be
+  // reductions.
   Block folding = slice(loop.body, verdict.carried);
   const ArraySet needed = effects_of(folding).loaded;
   const Model model(setting.affine, loop, setting.context);
   if (effects_of(folding).assigned != verdict.carried ||
-      std::ranges::any_of(model.dependences(), [&](const Dependence& d) { return d.from->write && needed.contains(d.from->array()); }))
+      std::ranges::any_of(model.dependences(),
+                          [&](const Dependence& d) { return d.from->write && needed.contains(d.from->array()); }))
     return std::nullopt;
   std::vector<Reduction> reductions;
   for (const Var& var : verdict.carried) {
@@ -68,7 +75,9 @@ std::optional<Block> as_scan(const Setting& setting, const Stmt& loop, const Ver
   }
 
   const Var block = make_var(loop.var->name + "_block", Type::Index);
-  const Stmt blocks = for_loop(block, integer(0), binary(Op::FloorDiv, loop.end - loop.begin + (block_size - 1), integer(block_size)), {}, loop.location);
+  const Stmt blocks =
+      for_loop(block, integer(0), binary(Op::FloorDiv, loop.end - loop.begin + (block_size - 1), integer(block_size)),
+               {}, loop.location);
   const auto within_block = [&](Block body) {
     const Expr first = loop.begin + Expr(block) * block_size;
     return for_loop(loop.var, first, min(first + block_size, loop.end), std::move(body), loop.location);

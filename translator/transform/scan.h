@@ -7,6 +7,7 @@
 
 namespace weft::transform {
 
-std::optional<ir::Block> as_scan(const analysis::Setting& setting, const ir::Stmt& loop, const analysis::Verdict& verdict, ir::Stretch& stretch);
+std::optional<ir::Block> as_scan(const analysis::Setting& setting, const ir::Stmt& loop,
+                                 const analysis::Verdict& verdict, ir::Stretch& stretch);
 
 } // namespace weft::transform

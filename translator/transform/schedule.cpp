@@ -59,7 +59,8 @@ Service service_of(const Block& block) {
 
 bool launches_outside_loops(const Block& block) {
   return std::ranges::any_of(block, [](const Stmt& stmt) {
-    return stmt.kernel || (stmt.kind == Kind::If && (launches_outside_loops(stmt.body) || launches_outside_loops(stmt.otherwise)));
+    return stmt.kernel ||
+           (stmt.kind == Kind::If && (launches_outside_loops(stmt.body) || launches_outside_loops(stmt.otherwise)));
   });
 }
 
@@ -117,7 +118,8 @@ private:
     if (std::optional<Block> products = extract_products(setting, loop, stretch_))
       return place(setting, *products);
     Verdict verdict = classify(setting, loop);
-    const bool only_last_values = std::ranges::all_of(verdict.reductions, [](const Reduction& r) { return r.description.starts_with("last"); });
+    const bool only_last_values =
+        std::ranges::all_of(verdict.reductions, [](const Reduction& r) { return r.description.starts_with("last"); });
     if (!effects_of(loop).uses_memory() && only_last_values && verdict.is_parallel())
       return {loop};
     if (constant_trips(loop).value_or(few_trips + 1) <= few_trips)
@@ -142,7 +144,8 @@ private:
           append(result, std::move(parts->last));
           return result;
         }
-    if (const std::optional<Block> promoted = loop_depth(loop) == 1 || !verdict.obstacle ? promote_elements(setting, loop) : std::nullopt)
+    if (const std::optional<Block> promoted =
+            loop_depth(loop) == 1 || !verdict.obstacle ? promote_elements(setting, loop) : std::nullopt)
       if (Block result = place_reordered(setting, *promoted); launches_outside_loops(result))
         return result;
 
@@ -156,7 +159,9 @@ private:
     std::optional<Block> rearranged = rearrange(setting, loop, verdict);
     if (regular_sums && (!rearranged || service_of(*rearranged).launch_depth > 0)) {
       Block inner = rearranged.value_or(Block{place_inside(setting, loop)});
-      return service_of(inner).launch_depth >= Service::never ? as_kernel(verdict) : by_target(std::move(inner), as_kernel(verdict), loop.location);
+      return service_of(inner).launch_depth >= Service::never
+                 ? as_kernel(verdict)
+                 : by_target(std::move(inner), as_kernel(verdict), loop.location);
     }
     if (regular_sums && loop_depth(loop) == 2 && kernels_of(*rearranged).size() > 1)
       return by_target(std::move(*rearranged), as_kernel(verdict), loop.location);
@@ -185,7 +190,8 @@ private:
     }
     // Splitting costs locality, so it must serve the deepest statements, and then as little is split as can be.
     for (const bool deep : {false, true}) {
-      const Block pieces = deep ? distribute_nest(setting, loop, [](const Stmt&) { return true; }) : distribute(setting, loop);
+      const Block pieces =
+          deep ? distribute_nest(setting, loop, [](const Stmt&) { return true; }) : distribute(setting, loop);
       if (pieces.size() > 1)
         if (Block result = place(setting, fuse_parallel(setting, pieces)); service_of(result).launch_depth == 0)
           return result;
@@ -212,7 +218,8 @@ private:
     accumulate_in_memory(setting, loop, nullptr);
     const Reordering reordering(setting, loop);
     for (const Block& nest : reordering.hoisted(false, max_reorderings))
-      if (Block result = place_reordered(setting, nest); service_of(result).launch_depth == 1 && !service_of(result).thin)
+      if (Block result = place_reordered(setting, nest);
+          service_of(result).launch_depth == 1 && !service_of(result).thin)
         return labelled(std::move(result), "a nest reordered around a new outer loop");
     if (const auto wavefront = reordering.wavefront())
       return by_target(labelled(place_diagonals(setting, wavefront->by_points), "a wavefront"),
@@ -240,8 +247,10 @@ private:
 void explain_driver(const Setting& setting, const Block& driver, Stretch& stretch) {
   for (const Stmt& stmt : driver) {
     if (is_loop(stmt) && effects_of(stmt).uses_memory()) {
-      const Refusal obstacle = classify(setting, stmt).obstacle.value_or(
-          Refusal{.location = stmt.location, .cause = "the loop has too few iterations to split", .nature = Refusal::Nature::Dependence});
+      const Refusal obstacle = classify(setting, stmt)
+                                   .obstacle.value_or(Refusal{.location = stmt.location,
+                                                              .cause = "the loop has too few iterations to split",
+                                                              .nature = Refusal::Nature::Dependence});
       if (!contains(stmt, Kind::Launch)) {
         stretch.obstacles.push_back(obstacle);
         stretch.remarks.push_back({stmt.location, "stays sequential: " + obstacle.cause});
@@ -278,9 +287,12 @@ void schedule(Affine& affine, Stretch& stretch) {
     if (stmt.value && !stmt.body.empty())
       driver_tests.insert(&*stmt.value);
     if (is_loop(stmt) && contains(stmt, Kind::Launch) && driver_loops.insert(stmt.location.encoding).second)
-      stretch.remarks.push_back({stmt.location, "runs in order around its kernels, while the data stays where they run"});
+      stretch.remarks.push_back(
+          {stmt.location, "runs in order around its kernels, while the data stays where they run"});
   });
-  const auto in_driver = [&](const Stmt& stmt) { return stmt.value && driver_tests.contains(&*stmt.value) && loop_depth(stmt) > 0; };
+  const auto in_driver = [&](const Stmt& stmt) {
+    return stmt.value && driver_tests.contains(&*stmt.value) && loop_depth(stmt) > 0;
+  };
   derive_spans(affine, original, in_driver, stretch);
   add_inspector(original, in_driver, stretch);
   const VarSet unknown = defined_in(original);

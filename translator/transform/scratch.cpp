@@ -19,8 +19,8 @@ bool stores_before_reading(const Model& model, const Array& array) {
       return true;
     isl::set exposed = read.relation.domain();
     for (const Access& store : model.accesses())
-      if (store.array() == array && store.write && store.affine && store.certain && read.affine && !read.loops.empty() &&
-          store.element->field == read.element->field && store.is_flat() == read.is_flat())
+      if (store.array() == array && store.write && store.affine && store.certain && read.affine &&
+          !read.loops.empty() && store.element->field == read.element->field && store.is_flat() == read.is_flat())
         exposed = exposed.subtract(with_equal(in_order(store, read, same_element(store, read)), 0, 0).range());
     return exposed.is_empty();
   });
@@ -34,7 +34,8 @@ bool last_overwrites(const Setting& setting, const Model& model, const Stmt& las
       return true;
     isl::set left = store.relation.range();
     for (const Access& later : final.accesses())
-      if (later.array() == array && later.write && later.affine && later.certain && later.element->field == store.element->field && later.is_flat() == store.is_flat())
+      if (later.array() == array && later.write && later.affine && later.certain &&
+          later.element->field == store.element->field && later.is_flat() == store.is_flat())
         left = left.subtract(later.relation.range());
     return left.is_empty();
   });
@@ -58,7 +59,8 @@ Expr rows_used(const Setting& setting, const Model& model, const Array& array) {
 // Declares the copy in the innermost loop whose iterations do not share it.
 void declare_within(const Setting& setting, Stmt& loop, const Array& copy) {
   const Setting inside = setting.inside(loop);
-  if (loop.body.size() == 1 && loop.body[0].kind == Kind::For && stores_before_reading(Model(setting.affine, loop.body[0], inside.context), copy))
+  if (loop.body.size() == 1 && loop.body[0].kind == Kind::For &&
+      stores_before_reading(Model(setting.affine, loop.body[0], inside.context), copy))
     return declare_within(inside, loop.body[0], copy);
   loop.body.insert(loop.body.begin(), declare(copy));
 }
@@ -74,13 +76,15 @@ std::optional<Privatised> privatise(const Setting& setting, const Stmt& loop, co
   for (const Array& array : arrays) {
     const bool promised = std::ranges::count(loop.promises.private_names, array->name) > 0;
     const Expr rows = array->storage != Storage::Rows ? rows_used(setting, model, array) : Expr();
-    if (!rows || !(promised || (stores_before_reading(model, array) && last_overwrites(setting, model, result.last[0], array))))
+    if (!rows ||
+        !(promised || (stores_before_reading(model, array) && last_overwrites(setting, model, result.last[0], array))))
       return std::nullopt;
     const Array copy = make_array(array->name, Storage::Scratch, array->type, rows);
     copy->record_size = array->record_size;
     copy->fields = array->fields;
     copy->extents = array->extents;
-    if (const Expr count = element_count(copy); count->op == Op::Constant && count->integer * copy->element_size() <= max_local_bytes)
+    if (const Expr count = element_count(copy);
+        count->op == Op::Constant && count->integer * copy->element_size() <= max_local_bytes)
       copy->storage = Storage::Local;
     rewrite(result.loop.body, [&](const Expr& node) {
       if (node->array != array)

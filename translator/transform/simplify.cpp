@@ -31,7 +31,10 @@ private:
       const auto found = node->var ? known.find(node->var) : known.end();
       if (found == known.end())
         return node;
-      return is_cheap(found->second.value) || found->second.loop_depth == loop_depth_ + (stmt.kind == Kind::While ? 1 : 0) ? found->second.value : node;
+      return is_cheap(found->second.value) ||
+                     found->second.loop_depth == loop_depth_ + (stmt.kind == Kind::While ? 1 : 0)
+                 ? found->second.value
+                 : node;
     };
     for (Expr* expr : {&stmt.value, &stmt.begin, &stmt.end})
       if (*expr)
@@ -64,9 +67,11 @@ private:
 
 // if (c) x = a; else x = b;  becomes  x = c ? a : b;
 Block select_instead_of_branch(Stmt stmt) {
-  if (stmt.kind == Kind::If && stmt.body.size() == 1 && stmt.otherwise.size() == 1 && stmt.body[0].kind == Kind::Assign &&
-      stmt.body[0].target->var && assigns(stmt.otherwise[0], stmt.body[0].target->var))
-    return {assign(stmt.body[0].target, select(stmt.value, stmt.body[0].value, stmt.otherwise[0].value), stmt.location)};
+  if (stmt.kind == Kind::If && stmt.body.size() == 1 && stmt.otherwise.size() == 1 &&
+      stmt.body[0].kind == Kind::Assign && stmt.body[0].target->var &&
+      assigns(stmt.otherwise[0], stmt.body[0].target->var))
+    return {
+        assign(stmt.body[0].target, select(stmt.value, stmt.body[0].value, stmt.otherwise[0].value), stmt.location)};
   return {std::move(stmt)};
 }
 
