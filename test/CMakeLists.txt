@@ -29,5 +29,16 @@ endforeach()
 add_test(NAME scripts/comparison COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/interfaces/comparison.py")
 set_tests_properties(scripts/comparison PROPERTIES ENVIRONMENT "PYTHONPATH=${PROJECT_SOURCE_DIR}/scripts")
 
+set(fuzz_setups cpu-threads3,cpu-threads16,cpu-verify)
+if(mpi IN_LIST features)
+  string(APPEND fuzz_setups ,cpu-ranks3)
+endif()
+if(opencl IN_LIST features)
+  string(APPEND fuzz_setups ,opencl)
+endif()
+add_test(NAME fuzz COMMAND Python3::Interpreter "${PROJECT_SOURCE_DIR}/scripts/fuzz" 24-43 --on ${fuzz_setups}
+                           --save "${CMAKE_CURRENT_BINARY_DIR}/fuzz")
+set_tests_properties(fuzz PROPERTIES ENVIRONMENT "WEFT_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+
 add_subdirectory(end-to-end)
 add_subdirectory(runtime)

@@ -1,0 +1,1 @@
+"""The differential fuzzer: generators of loop programs, and the runs that compare them."""

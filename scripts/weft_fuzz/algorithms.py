@@ -1,0 +1,48 @@
+"""Standard algorithms, and loops over containers."""
+
+from __future__ import annotations
+
+from .draft import Draft
+from .layouts import vector
+
+
+def algorithm(draft: Draft, vectors: list[str]) -> str:
+    a, b, c = draft.shuffled(*vectors)
+    number, total, count = draft.type, draft.scalar(), draft.scalar("long")
+    source = draft.pick(f"{a}.begin(), {a}.end()", f"{a}.begin() + 1, {a}.end()", f"{a}.data(), {a}.data() + n",
+                        f"{a}.cbegin(), {a}.cbegin() + n / 2", f"{a}.rbegin(), {a}.rend()")
+    out = f"{b}.begin()"
+    out_or_in_place = draft.pick(out, source.partition(",")[0].replace("cbegin", "begin"))
+    mutable = source.replace("cbegin", "begin")
+    test = f"[=]({number} x) {{ return x > ({number})(p % 5); }}"
+    small = f"[]({number} x) {{ return {draft.tamed('x + 2')}; }}"
+    larger = f"[]({number} x, {number} y) {{ return x > y ? x : y; }}"
+    combine = f"[]({number} x, {number} y) {{ return {draft.tamed('x - y')}; }}"
+    return draft.pick(
+        f"std::for_each({mutable}, [&]({number}& x) {{ x += 1; {draft.sometimes(0.5, f'{count} += x > 3;')} }});",
+        f"std::transform({source}, {out_or_in_place}, {small});",
+        f"std::transform({source}, {c}.begin(), {out}, {combine});",
+        f"std::fill({mutable}, {draft.pick('2', f'{b}[0]', f'{a}[n / 2]')});", f"std::copy({source}, {out});",
+        f"std::copy({a}.begin() + 1, {a}.end(), {a}.begin());", f"std::iota({mutable}, p % 3);",
+        f"{total} = std::accumulate({source}, {draft.pick('0L', total)}{draft.sometimes(0.4, ', ' + combine)});",
+        f"{total} = std::reduce({source}, {total}{draft.sometimes(0.4, ', ' + larger)});",
+        f"{total} = std::inner_product({source}, {out}, 0.0) > 99;",
+        f"{total} = std::transform_reduce({source}, {total}, std::plus<>(), {small});",
+        f"std::partial_sum({source}, {out_or_in_place}{draft.sometimes(0.4, ', ' + combine)});",
+        f"std::inclusive_scan({source}, {out_or_in_place}{draft.sometimes(0.4, ', ' + larger)});",
+        f"std::exclusive_scan({source}, {out}, ({number})1);", f"{count} = std::count_if({source}, {test});",
+        f"{count} = std::{draft.pick('min', 'max')}_element({source}) - ({source.partition(',')[0]});",
+        f"{total} = *std::max_element({a}.begin(), {a}.end(), std::greater<>());",
+        f"{count} = std::copy_if({source}, {out}, {test}) - {out};",
+        f"for (auto& x : {a}) x = {draft.tamed(f'x + {b}[0]')};", f"for (auto x : {a}) {total} += x;",
+        f"for (auto from = {a}.begin(), to = {out}; from != {a}.end(); ++from) *to++ = *from + 1;",
+        f"for ({number}* at = {a}.data(); at < {a}.data() + n; at += 2) *at = at[1];",
+        f"std::swap({a}, {b});", f"{a}.swap({b});", f"{a} = {b};")
+
+
+def algorithms(draft: Draft) -> str:
+    draft.size = 1200
+    # Sums of sums outgrow the narrower types.
+    draft.type = draft.pick("double", "long")
+    vectors = [vector(draft, "n + 1") for _ in range(3)]
+    return "\n".join(algorithm(draft, vectors) for _ in range(draft.between(1, 3)))

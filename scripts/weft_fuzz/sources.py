@@ -1,0 +1,60 @@
+"""Turns seeds into programs, and programs into a source file."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable
+
+from . import algorithms, folds, matrices, nests
+from .draft import REPORT, Draft
+
+FAMILIES: list[Callable[[Draft], str]] = [
+    *[nests.random_nests] * 6, *[folds.reductions] * 3, *[folds.scans, matrices.products, matrices.sweeps] * 2,
+    folds.compaction, folds.indirect, folds.sparse_rows, matrices.array_sums, matrices.scratch, matrices.pivots,
+    *[matrices.time_steps] * 2]
+CXX_FAMILIES = [*FAMILIES, *[algorithms.algorithms] * 3]
+
+
+@dataclass(frozen=True)
+class Program:
+    seed: int
+    family: str
+    suffix: str
+    text: str
+
+
+def indented(text: str) -> str:
+    lines, depth = [], 0
+    for line in text.split("\n"):
+        lines.append("  " * (depth - line.startswith("}")) + line if not line.startswith("#") else line)
+        depth += line.count("{") - line.count("}")
+    return "\n".join(lines)
+
+
+def generate(seed: int) -> Program:
+    draft = Draft(seed)
+    family = draft.pick(*(CXX_FAMILIES if draft.is_cxx else FAMILIES))
+    region = family(draft).replace(REPORT, " ".join(draft.reports))
+    large, tiny = (draft.size // 2, draft.size), (0, 4)
+    sizes = [[draft.between(*limits) for limits in call]
+             for call in ([large] * 3, [tiny] * 3, draft.shuffled(large, tiny, (1, draft.size)))]
+    calls = [f"begin({seed}); run_{seed}({n}, {m}, {p});" for n, m, p in sizes]
+    lines = [*draft.helpers, f"static void run_{seed}(int n, int m, int p) {{", *draft.declarations,
+             f"#pragma weft {draft.clauses}".strip(), "{", region, "}", *draft.reports, "}",
+             f"static void program_{seed}(void) {{", *calls, "}"]
+    return Program(seed, family.__name__, ".cpp" if draft.is_cxx else ".c", indented("\n".join(lines)))
+
+
+def write_source(programs: list[Program], path: Path) -> dict[int, int]:
+    """The executable runs the seeds among its arguments, or else all. Returns the seed that each line belongs to."""
+    lines = Path(__file__).with_name("prelude.h").read_text().split("\n")
+    seeds = {}
+    for program in programs:
+        for line in [f"// Seed {program.seed}: {program.family}", *program.text.split("\n"), ""]:
+            lines.append(line)
+            seeds[len(lines)] = program.seed
+    lines += ["int main(int argc, char** argv) {",
+              *(f"  if (is_chosen({each.seed}, argc, argv)) program_{each.seed}();" for each in programs), "}", ""]
+    path.write_text("\n".join(lines))
+    return seeds
