@@ -123,7 +123,6 @@ void Call::recycle(Call* call) {
   call->scalars.clear();
   call->results.clear();
   call->overflowed = false;
-  call->copyable = true;
   delete spare_call.exchange(call);
 }
 
@@ -140,6 +139,13 @@ void Operand::may_touch(Element first, Element last) {
 }
 
 void Operand::may_touch_anything() { call_.arrays[id_].touches_anything = true; }
+
+void Operand::was_inspected(Index first, Index last) {
+  ProgramArray& array = call_.arrays[id_];
+  array.touched = elements_between(call_, id_, {first}, {last});
+  array.maybe_touched = {};
+  array.touches_anything = false;
+}
 
 void Operand::lies_within(const void* begin, const void* end) {
   call_.arrays[id_].object_begin = static_cast<const char*>(begin);
@@ -200,7 +206,9 @@ void Entry::add_result(const char* name, void* address, const void* result, std:
       {{name, static_cast<char*>(address), static_cast<Index>(size)}, static_cast<const char*>(result), type});
 }
 
-bool Entry::may_copy() const { return settings().verify || may_leave_process(*call_); }
+bool Entry::needs_exact_spans() {
+  return !call_->check_guard().empty() || (!call_->copyable && (settings().verify || may_leave_process(*call_)));
+}
 
 int Entry::refuse(const char* reason) {
   if (!settings().stats_path.empty())

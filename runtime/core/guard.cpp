@@ -27,6 +27,7 @@ std::string Call::check_guard() {
   if (overflowed)
     return "a subscript is too large";
   claims_.clear();
+  copyable = true;
   for (std::size_t id = 0; id < arrays.size(); id++) {
     const char* problem = fix_span(arrays[id], layouts[id]);
     if (!problem)

@@ -240,9 +240,11 @@ Expr Affine::to_expr(const isl::ast_expr& expr) {
   }
 }
 
+isl::set relaxed(const isl::set& set) { return isl::manage(isl_set_remove_divs(set.copy())).coalesce(); }
+
 std::optional<std::pair<isl::pw_aff, isl::pw_aff>> range_of(const isl::set& set, unsigned dimension) {
   isl_set* line = isl_set_project_out(set.copy(), isl_dim_set, dimension + 1, set.tuple_dim() - dimension - 1);
-  const isl::set values = isl::manage(isl_set_project_out(line, isl_dim_set, 0, dimension)).coalesce();
+  const isl::set values = relaxed(isl::manage(isl_set_project_out(line, isl_dim_set, 0, dimension)));
   if (isl_set_is_bounded(values.get()) != isl_bool_true)
     return std::nullopt;
   return std::pair(isl::manage(isl_set_dim_min(values.copy(), 0)), isl::manage(isl_set_dim_max(values.copy(), 0)));

@@ -67,7 +67,10 @@ private:
   std::map<ir::Var, std::size_t, ir::ById> variables_; // A shortcut into symbols_.
 };
 
-// The least and greatest value of one dimension, as functions of the parameters. Empty if it is unbounded.
+// A superset without strides or other divisions, which are what makes isl slow.
+isl::set relaxed(const isl::set& set);
+// Bounds of one dimension, both included, as functions of the parameters. Empty if it is unbounded. They are exact if
+// the set has no strides.
 std::optional<std::pair<isl::pw_aff, isl::pw_aff>> range_of(const isl::set& set, unsigned dimension);
 // One dimension of a set's space, and a function of parameters as one of that space.
 isl::pw_aff dimension_of(const isl::set& set, unsigned dimension);

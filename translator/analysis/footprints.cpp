@@ -47,9 +47,9 @@ std::vector<Group> group_accesses(const Model& model, const Kernel& kernel) {
   for (const Access& access : model.accesses()) {
     if (!access.write && (kernel.accumulated.contains(access.array()) || follows_store(access, model)))
       continue;
-    const isl::set elements = access.elements();
+    const isl::set elements = relaxed(access.elements());
     const bool sure = access.write && access.certain && access.affine && access.array()->record_size == 0;
-    const isl::set stored = sure ? elements : isl::set::empty(elements.space());
+    const isl::set stored = sure ? access.elements() : isl::set::empty(elements.space());
     const auto near = std::ranges::find_if(groups, [&](const Group& group) {
       return distance_between(*group.first, access, kernel.loop.var).has_value();
     });
@@ -68,7 +68,7 @@ std::vector<Group> group_accesses(const Model& model, const Kernel& kernel) {
 
 isl::set box_around(const isl::set& set) {
   const isl::set space = isl::set::universe(set.space());
-  isl::set box = space.intersect_params(set.params());
+  isl::set box = space.intersect_params(relaxed(set.params()));
   for (unsigned d = 0; d < set.tuple_dim(); ++d)
     if (const auto range = range_of(set, d))
       box = box.intersect(dimension_of(space, d).ge_set(on_space_of(space, range->first)))
@@ -96,7 +96,7 @@ std::vector<Footprint> footprints_of(const Setting& setting, const Kernel& kerne
     if (group.elements.is_empty())
       continue;
     const Access& access = *group.first;
-    const isl::set used = group.elements.params().coalesce();
+    const isl::set used = relaxed(group.elements.params());
     Footprint footprint{access.array(), Use::Read, affine.to_expr(used, context), {}, {}};
     for (unsigned d = 0; d < group.elements.tuple_dim(); ++d) {
       const auto range = range_of(group.elements, d);

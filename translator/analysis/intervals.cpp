@@ -19,6 +19,10 @@ std::optional<Bounds> evaluate(const Expr& expr, const Ranges& counters, const S
     const auto a = evaluate(expr[0], counters, scope);
     return a ? std::optional(Bounds{negate(a->greatest), negate(a->least), a->reached}) : std::nullopt;
   }
+  // (i * a) * b is i * (a * b), which needs one test of a sign.
+  if (expr->op == Op::Mul && expr->type == Type::Index && expr[0]->op == Op::Mul && scope.is_invariant(expr[1]) &&
+      scope.is_invariant(expr[0][1]))
+    return evaluate(expr[0][0] * (expr[0][1] * expr[1]), counters, scope);
   if (expr->type != Type::Index || expr->operands.size() < 2 || expr->op == Op::Element)
     return std::nullopt;
   const Expr &left = expr[expr->operands.size() - 2], &right = expr->operands.back();

@@ -120,6 +120,10 @@ Verdict classify(const Setting& setting, const Stmt& loop) {
       }
     }
 
+  if (loop.promises.proof == Promises::Proof::Ordered)
+    object(dependence(loop.location, "each iteration needs the results of earlier ones", ""));
+  if (loop.promises.proof != Promises::Proof::None)
+    return verdict;
   const Model model(setting.affine, loop, setting.context);
   for (const Dependence& conflict : model.carried()) {
     const Array& array = conflict.from->array();

@@ -27,7 +27,8 @@ public:
         "extern \"C\" int " + stretch_.entry + "(" + parameters() + ") {\nusing namespace " + space + ";\n";
     std::string text = signature + load_scalars();
     text += "const double work = " + print_(stretch_.total_work) + ";\n";
-    const std::string work = "{work, work / weft::max(" + print_(stretch_.launches) + ", 1.0)}";
+    const bool launches_once = stretch_.launches->op == Op::Constant && stretch_.launches->real <= 1;
+    const std::string work = launches_once ? "{work, work}" : "{work, work / weft::max(" + print_(stretch_.launches) + ", 1.0)}";
     text += "if (!weft::is_worthwhile(stretch, " + work +
             "))\nreturn WEFT_RUN_ORIGINAL;\n\nweft::Entry entry(stretch, " + work + ");\n";
     for (const Check& check : stretch_.checks)
@@ -35,7 +36,6 @@ public:
               ");\n";
     for (const ArrayBinding& binding : stretch_.arrays)
       text += load_array(binding);
-    text += inspect();
     for (const Array& array : arrays_of(stretch_))
       text += "\n" + describe(array);
 
@@ -49,7 +49,7 @@ public:
                 print_(scalar.var) + ");\n";
     for (const std::string& claim : claims_)
       text += claim;
-    return text + "return entry.run(&scalars);\n}\n\n";
+    return text + inspect() + "return entry.run(&scalars);\n}\n\n";
   }
 
 private:
@@ -144,14 +144,16 @@ private:
   std::string inspect() {
     if (stretch_.inspected.empty())
       return "";
-    std::string text = "\n// Which elements are used depends on data, so the loops that decide it run ahead.\n";
+    std::string text = "if (entry.needs_exact_spans()) { // They depend on data, so the loops that decide them run ahead.\n";
+    VarSet declared;
     for (const auto& [array, span] : stretch_.inspected)
+      if (declared.insert(span.first[0]->var).second)
       text += "Index " + print_.names.declare(*span.first[0]->var) + " = weft::anywhere.end, " +
               print_.names.declare(*span.last[0]->var) + " = weft::anywhere.begin;\n";
-    if (stretch_.inspects_always)
-      return text + "{\n" + print_(stretch_.inspector) + "}\n";
-    return text + "const bool weft_inspects = entry.may_copy();\nif (weft_inspects) {\n" + print_(stretch_.inspector) +
-           "}\n";
+    text += print_(stretch_.inspector);
+    for (const auto& [array, span] : stretch_.inspected)
+        text += operands_.at(array) + ".was_inspected(" + print_(span.first[0]) + ", " + print_(span.last[0]) + ");\n";
+    return text + "}\n";
   }
 
   std::string list(const std::vector<Expr>& values) {
@@ -171,17 +173,10 @@ private:
   // Storage that takes turns under several names is used as all of them are.
   std::string spans_of(const std::string& operand, const ArraySet& group) {
     std::string text;
-    for (const Array& array : group) {
-      std::string known;
+    for (const Array& array : group)
       if (const auto spans = stretch_.spans.find(array); spans != stretch_.spans.end())
         for (const Span& span : spans->second)
-          known += span_of(operand, span);
-      const auto inspected = stretch_.inspected.find(array);
-      text += inspected == stretch_.inspected.end() ? known
-              : stretch_.inspects_always
-                  ? span_of(operand, inspected->second)
-                  : "if (weft_inspects) {\n" + span_of(operand, inspected->second) + "} else {\n" + known + "}\n";
-    }
+          text += span_of(operand, span);
     return text;
   }
 
@@ -189,7 +184,7 @@ private:
     const auto binding = std::ranges::find(stretch_.arrays, array, &ArrayBinding::array);
     const ArraySet group = swap_group(stretch_.body, array);
     const bool stored = std::ranges::any_of(group, [&](const Array& each) { return effects_.stored.contains(each); });
-    const std::string name = print_.names.of(*array), operand = print_.names.claim(name + "_operand"),
+    const std::string name = print_.names.of(*array), operand = operands_[array] = print_.names.claim(name + "_operand"),
                       label = c_string_literal(array->name);
     const std::string access = stored ? "weft::Access::write" : "weft::Access::read";
     std::string text = "weft::Operand " + operand + " = entry.";
@@ -227,6 +222,7 @@ private:
   Effects effects_;
   std::vector<std::string> arguments_;
   std::set<std::string> claims_;
+  std::map<Array, std::string, ById> operands_;
 };
 
 } // namespace

@@ -30,6 +30,8 @@ enum class Kind : std::uint8_t {
 struct Promises {
   bool independent = false;
   std::vector<std::string> private_names{};
+  // What the pass that made a loop knows of its arrays, which spares others a costly analysis.
+  enum class Proof : std::uint8_t { None, Parallel, Ordered } proof = Proof::None;
 };
 
 struct Stmt {

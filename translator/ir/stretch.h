@@ -94,7 +94,6 @@ struct Stretch {
   std::map<Array, std::vector<Span>, ById> spans;
   std::map<Array, Interval, ById> columns; // Those that Rows arrays use.
   std::map<Array, Span, ById> inspected;   // Exact spans, in the inspector's variables.
-  bool inspects_always = false;            // Otherwise only before data is copied.
   Block inspector;                         // Runs in the entry, and sets the variables of some spans.
   std::map<Array, int, ById> distribution; // The dimension that is cut into blocks.
   VarSet results;                          // The scalars that go back to the program.

@@ -1,3 +1,4 @@
+#include "analysis/polynomial.h"
 #include "analysis/reductions.h"
 #include "transform/passes.h"
 
@@ -213,7 +214,7 @@ Block close_inductions(Stmt& loop) {
                                   : Expr(var) + cast(var->type, steps) * step;
     };
     rebase(loop.body, var, advanced(Expr(loop.var) - loop.begin), false);
-    after.push_back(assign(var, advanced(max(loop.end - loop.begin, integer(0))), loop.location));
+    after.push_back(assign(var, advanced(max(analysis::Polynomial(loop.end - loop.begin).to_expr(), integer(0))), loop.location));
   }
   return after;
 }

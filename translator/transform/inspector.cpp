@@ -83,12 +83,16 @@ void add_inspector(const Block& body, const std::function<bool(const Stmt&)>& in
   for (const auto& [array, spans] : stretch.spans) {
     if (array->storage != Storage::Program || array->bounded || std::ranges::all_of(spans, &Span::certain))
       continue;
+    const ArraySet group = swap_group(body, array);
     const Var first = make_var(array->name + "_first", Type::Index),
               last = make_var(array->name + "_last", Type::Index);
     const Span span{at_most(first, last), {first}, {last}};
-    if (inspect(body, {{array, span}}, in_driver)) {
-      stretch.inspected[array] = span;
-      stretch.inspects_always |= std::ranges::any_of(spans, is_unknown);
+    Spans together; // Storage that takes turns under several names is used as all of them are.
+    for (const Array& each : group)
+      together[each] = span;
+    if (inspect(body, together, in_driver)) {
+      stretch.inspected.merge(together);
+      
     } else if (std::ranges::any_of(spans, is_unknown)) {
       Expr sample;
       for_each_node(body, [&, array = array](const Expr& node) {

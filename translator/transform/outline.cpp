@@ -105,7 +105,7 @@ void free_inner_loops(const Setting& setting, Block& block) {
     if (!stmt.otherwise.empty())
       free_inner_loops(setting.inside(stmt, true), stmt.otherwise);
     std::optional<Block> freed;
-    if (stmt.kind == Kind::For && !classify(setting, stmt).is_parallel() && !(freed = promote_elements(setting, stmt)))
+    if (stmt.kind == Kind::For && stmt.promises.proof == Promises::Proof::None && !classify(setting, stmt).is_parallel() && !(freed = promote_elements(setting, stmt)))
       freed = split_at_pivot(setting, stmt);
     append(result, freed ? std::move(*freed) : Block{std::move(stmt)});
   }

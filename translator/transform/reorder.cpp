@@ -12,7 +12,6 @@ namespace {
 
 constexpr std::size_t max_units = 24;
 constexpr int max_search_steps = 2000;
-constexpr int max_skew = 4;
 
 std::vector<Var> counters_of(const std::vector<const Stmt*>& loops) { return Site{{}, loops, {}}.counters(); }
 
@@ -98,9 +97,7 @@ std::vector<Block> Reordering::hoisted(bool parallel, std::size_t most) const {
                                    [](const Unit& unit) { return unit.loops.size() + loop_depth(unit.statements); }) -
           units_.begin();
       if (choice[deepest] > 0)
-        results.push_back(
-            generate([&](std::size_t unit) { return std::vector<Expr>{units_[unit].loops[choice[unit]]->var}; },
-                     {units_[deepest].loops[choice[deepest]]->var->name}));
+        results.push_back(generate(choice));
       return;
     }
     const std::size_t depth = units_[next].loops.size();
@@ -116,52 +113,16 @@ std::vector<Block> Reordering::hoisted(bool parallel, std::size_t most) const {
   return results;
 }
 
-std::optional<Reordering::Wavefront> Reordering::wavefront() const {
-  if (units_.empty() || std::ranges::any_of(units_, [](const Unit& unit) { return unit.loops.size() < 2; }))
-    return std::nullopt;
-  // A dependence must reach a later diagonal, unless it stays within one iteration of both loops.
-  const auto is_valid = [&](int skew) {
-    return std::ranges::all_of(edges_, [&](const Edge& edge) {
-      const isl::set pairs = edge.iterations.wrap(), space = isl::set::universe(pairs.space());
-      const unsigned sink = edge.iterations.domain_tuple_dim();
-      const auto distance = [&](unsigned d) { return dimension_of(space, sink + d).sub(dimension_of(space, d)); };
-      const isl::pw_aff rows = distance(0), diagonals = rows.scale(skew).add(distance(1)), zero = rows.scale(0);
-      return pairs.is_subset(diagonals.gt_set(zero).unite(diagonals.eq_set(zero).intersect(rows.eq_set(zero))));
-    });
-  };
-  int skew = 1;
-  while (skew <= max_skew && !is_valid(skew))
-    ++skew;
-  if (skew > max_skew)
-    return std::nullopt;
-
-  const auto row = [&](std::size_t unit) { return Expr(units_[unit].loops[0]->var); };
-  const auto diagonal = [&](std::size_t unit) { return row(unit) * skew + units_[unit].loops[1]->var; };
-  const std::vector<std::int64_t>& tile = setting_.options.tile;
-  const Expr height = integer(tile.empty() ? 16 : tile[0]);
-  const Expr width = integer(!tile.empty() ? tile.back() : loop_depth(loop_) > 2 ? 32 : 128);
-  const std::string name = loop_.var->name;
-  // Within a tile too the diagonals come first, since their points do not wait for one another.
-  return Wavefront{
-      generate([&](std::size_t unit) { return std::vector{diagonal(unit), row(unit)}; }, {"diagonal", name}),
-      generate(
-          [&](std::size_t unit) {
-            const Expr band = binary(Op::FloorDiv, row(unit), height);
-            return std::vector{band + binary(Op::FloorDiv, diagonal(unit), width), band, diagonal(unit), row(unit)};
-          },
-          {"tile_diagonal", name + "_tile", "diagonal", name})};
-}
-
-Block Reordering::generate(const Prefix& prefix, const std::vector<std::string>& names) const {
+Block Reordering::generate(const std::vector<std::size_t>& choice) const {
   Affine& affine = setting_.affine;
   std::size_t length = 0;
   for (const Unit& unit : units_)
-    length = std::max(length, names.size() + 2 * unit.loops.size());
+    length = std::max(length, 1 + 2 * unit.loops.size());
   isl::union_map schedule = isl::union_map::empty(affine.ctx());
   for (std::size_t u = 0; u < units_.size(); ++u) {
     const Unit& unit = units_[u];
     const std::vector<Var> counters = counters_of(unit.loops);
-    std::vector<Expr> time = prefix(u);
+    std::vector<Expr> time = {counters[choice[u]]};
     for (std::size_t d = 0; d < counters.size(); ++d)
       time.insert(time.end(), {counters[d], integer(static_cast<std::int64_t>(unit.positions[d + 1]))});
     time.resize(length, integer(0));
@@ -179,13 +140,12 @@ Block Reordering::generate(const Prefix& prefix, const std::vector<std::string>&
     ids = ids.add(affine.id_of(iterators.emplace_back(make_var("", Type::Index))));
   const isl::ast_build build =
       isl::manage(isl_ast_build_set_iterators(isl::ast_build::from_context(setting_.context).release(), ids.release()));
-  return convert(build.node_from_schedule_map(schedule), names, iterators);
+  return convert(build.node_from_schedule_map(schedule), iterators);
 }
 
-Block Reordering::convert(const isl::ast_node& node, const std::vector<std::string>& names,
-                          const std::vector<Var>& iterators) const {
+Block Reordering::convert(const isl::ast_node& node, const std::vector<Var>& iterators) const {
   Affine& affine = setting_.affine;
-  const auto inner = [&](const isl::ast_node& child) { return convert(child, names, iterators); };
+  const auto inner = [&](const isl::ast_node& child) { return convert(child, iterators); };
   Block result;
   if (node.isa<isl::ast_node_block>()) {
     node.as<isl::ast_node_block>().children().foreach (
@@ -205,8 +165,10 @@ Block Reordering::convert(const isl::ast_node& node, const std::vector<std::stri
     Substitution values;
     for (std::size_t d = 0; d < unit.loops.size(); ++d) {
       const Expr value = values[unit.loops[d]->var] = affine.to_expr(call.arg(static_cast<int>(d) + 1));
-      if (value->var && std::ranges::count(iterators, value->var) > 0)
-        value->var->name = unit.loops[d]->var->name; // For the loop around, which is converted next.
+      // The deepest statements name the loops around them, which are converted next.
+      if (value->var && std::ranges::count(iterators, value->var) > 0 &&
+          (value->var->name.empty() || static_cast<int>(unit.loops.size()) == loop_depth(loop_)))
+        value->var->name = unit.loops[d]->var->name;
     }
     result.assign(unit.statements.begin(), unit.statements.end());
     rewrite(result, substituting(values));
@@ -226,11 +188,7 @@ Block Reordering::convert(const isl::ast_node& node, const std::vector<std::stri
   if ((test->op != Op::Lt && test->op != Op::Le) || !is_variable(test[0], iterator))
     throw isl::exception("an unexpected loop condition");
   const Expr end = test->op == Op::Le ? test[1] + 1 : test[1];
-  const auto position = static_cast<std::size_t>(std::ranges::find(iterators, iterator) - iterators.begin());
-  const Var counter = make_var(position < names.size()  ? names[position]
-                               : iterator->name.empty() ? "c"
-                                                        : iterator->name,
-                               Type::Index);
+  const Var counter = make_var(iterator->name.empty() ? "c" : iterator->name, Type::Index);
   const bool unit_step = is_constant(step, 1);
   substitute(body, iterator, unit_step ? Expr(counter) : begin + Expr(counter) * step);
   return {for_loop(counter, unit_step ? begin : integer(0),

@@ -1,5 +1,5 @@
-// Reorders an affine nest, perfect or not, by giving it new outer loops. Within one of their iterations, the statements
-// keep their order, so a new order is valid whenever no dependence runs backwards along the new loops.
+// Reorders an affine nest, perfect or not, by giving it a new outer loop. Within one of its iterations, the statements
+// keep their order, so a new order is valid whenever no dependence runs backwards along that loop.
 #pragma once
 
 #include "analysis/parallelism.h"
@@ -15,13 +15,6 @@ public:
   // crosses that loop; otherwise inner counters are tried first, which gives the right-looking form of a factorisation.
   [[nodiscard]] std::vector<ir::Block> hoisted(bool parallel, std::size_t most) const;
 
-  struct Wavefront {
-    ir::Block by_points; // Each diagonal is a parallel loop.
-    ir::Block by_tiles;  // Each diagonal of tiles is.
-  };
-  // Diagonals through the two outermost loops.
-  [[nodiscard]] std::optional<Wavefront> wavefront() const;
-
 private:
   // Statements that move as one.
   struct Unit {
@@ -34,11 +27,10 @@ private:
     std::size_t from, to;
     isl::map iterations;
   };
-  using Prefix = std::function<std::vector<ir::Expr>(std::size_t unit)>;
 
   void collect(std::span<const ir::Stmt> statements, Unit around, analysis::Scope& scope);
-  [[nodiscard]] ir::Block generate(const Prefix& prefix, const std::vector<std::string>& names) const;
-  [[nodiscard]] ir::Block convert(const isl::ast_node& node, const std::vector<std::string>& names,
+  [[nodiscard]] ir::Block generate(const std::vector<std::size_t>& choice) const;
+  [[nodiscard]] ir::Block convert(const isl::ast_node& node, 
                                   const std::vector<ir::Var>& iterators) const;
 
   const analysis::Setting& setting_;

@@ -12,6 +12,7 @@
 #include "transform/reorder.h"
 #include "transform/scan.h"
 #include "transform/scratch.h"
+#include "transform/wavefront.h"
 
 #include <algorithm>
 #include <utility>
@@ -221,21 +222,9 @@ private:
       if (Block result = place_reordered(setting, nest);
           service_of(result).launch_depth == 1 && !service_of(result).thin)
         return labelled(std::move(result), "a nest reordered around a new outer loop");
-    if (const auto wavefront = reordering.wavefront())
-      return by_target(labelled(place_diagonals(setting, wavefront->by_points), "a wavefront"),
-                       labelled(place_diagonals(setting, wavefront->by_tiles), "a wavefront of tiles"), loop.location);
+    if (std::optional<Wavefront> wavefront = as_wavefront(setting, loop))
+      return by_target({std::move(wavefront->by_points)}, {std::move(wavefront->by_tiles)}, loop.location);
     return as_written;
-  }
-
-  // The outer loop of a wavefront is known to be sequential.
-  Block place_diagonals(const Setting& setting, const Block& wavefront) {
-    Block block = wavefront;
-    for (Stmt& stmt : block) {
-      const auto inner = stmt.kind == Kind::For ? &Scheduler::place_reordered : &Scheduler::place_diagonals;
-      stmt.body = (this->*inner)(setting.inside(stmt), stmt.body);
-      stmt.otherwise = (this->*inner)(setting.inside(stmt, true), stmt.otherwise);
-    }
-    return block;
   }
 
   Stretch& stretch_;
@@ -243,22 +232,19 @@ private:
   bool may_hoist_ = may_reorder_;
 };
 
-// Says why each loop of the driver is there.
-void explain_driver(const Setting& setting, const Block& driver, Stretch& stretch) {
+// Says why each loop of the driver that has no kernel in it, and no part in one, is there.
+void explain_driver(const Setting& setting, const Block& driver, const std::set<unsigned>& served, Stretch& stretch) {
   for (const Stmt& stmt : driver) {
-    if (is_loop(stmt) && effects_of(stmt).uses_memory()) {
-      const Refusal obstacle = classify(setting, stmt)
-                                   .obstacle.value_or(Refusal{.location = stmt.location,
-                                                              .cause = "the loop has too few iterations to split",
-                                                              .nature = Refusal::Nature::Dependence});
-      if (!contains(stmt, Kind::Launch)) {
-        stretch.obstacles.push_back(obstacle);
-        stretch.remarks.push_back({stmt.location, "stays sequential: " + obstacle.cause});
-        continue;
-      }
+    if (!is_loop(stmt) || contains(stmt, Kind::Launch)) {
+      explain_driver(setting.inside(stmt), stmt.body, served, stretch);
+      explain_driver(setting.inside(stmt, true), stmt.otherwise, served, stretch);
+    } else if (effects_of(stmt).uses_memory() && !served.contains(stmt.location.encoding)) {
+      const Refusal too_short{.location = stmt.location,
+                              .cause = "the loop has too few iterations to split",
+                              .nature = Refusal::Nature::Dependence};
+      stretch.obstacles.push_back(classify(setting, stmt).obstacle.value_or(too_short));
+      stretch.remarks.push_back({stmt.location, "stays sequential: " + stretch.obstacles.back().cause});
     }
-    explain_driver(setting.inside(stmt), stmt.body, stretch);
-    explain_driver(setting.inside(stmt, true), stmt.otherwise, stretch);
   }
 }
 
@@ -275,7 +261,10 @@ void schedule(Affine& affine, Stretch& stretch) {
     driver = Scheduler(stretch, false).place(setting, original);
   }
   affine.renew_budget();
-  explain_driver(setting, driver, stretch);
+  std::set<unsigned> served;
+  for (const auto& kernel : kernels_of(driver))
+    for_each_stmt(kernel->loop, [&](const Stmt& stmt) { served.insert(stmt.location.encoding); });
+  explain_driver(setting, driver, served, stretch);
   if (!contains(driver, Kind::Launch)) {
     stretch.body.clear();
     return;

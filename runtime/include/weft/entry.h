@@ -77,6 +77,8 @@ public:
   void may_touch(Element first, Element last);
   // A subscript depends on data. Without `lies_within` the guard fails.
   void may_touch_anything();
+  // The stretch uses elements from `first` to `last` and no others, whatever was estimated before.
+  void was_inspected(Index first, Index last);
   // The array's object, to which the span is clipped. An array with `may_touch` elements outside both this object
   // and what it `touches` is never copied: the call stays on this process's CPU, and is not verified.
   void lies_within(const void* begin, const void* end);
@@ -120,8 +122,8 @@ public:
     add_result(name, address, &result, sizeof(T), type_of<T>());
   }
 
-  // False if the call is sure to run in this process's memory, where an over-estimated span does no harm.
-  [[nodiscard]] bool may_copy() const;
+  // Whether the spans so far are too rough: they seem to overlap, or would keep the data from being copied.
+  [[nodiscard]] bool needs_exact_spans();
 
   // An assumption does not hold. Notes the reason for WEFT_STATS, and returns WEFT_RUN_ORIGINAL.
   int refuse(const char* reason);
