@@ -1,0 +1,110 @@
+#include "transform/wavefront.h"
+
+#include <algorithm>
+
+namespace weft::transform {
+
+using namespace ir;
+using namespace analysis;
+
+namespace {
+
+constexpr int max_skew = 4;
+
+// The least s for which every dependence between points leads to a later diagonal s * i + j.
+std::optional<int> find_skew(const Setting& setting, const Stmt& outer) {
+  const Model model(setting.affine, outer, setting.context);
+  const std::vector<Dependence> dependences = model.dependences();
+  for (int skew = 1; skew <= max_skew; ++skew) {
+    const auto runs_forward = [&](const Dependence& dependence) {
+      const isl::set pairs = dependence.iterations.wrap(), space = isl::set::universe(pairs.space());
+      const unsigned sink = dependence.iterations.domain_tuple_dim();
+      const auto distance = [&](unsigned d) { return dimension_of(space, sink + d).sub(dimension_of(space, d)); };
+      const isl::pw_aff rows = distance(0), diagonals = rows.scale(skew).add(distance(1)), zero = rows.scale(0);
+      return pairs.is_subset(diagonals.gt_set(zero).unite(diagonals.eq_set(zero).intersect(rows.eq_set(zero))));
+    };
+    if (std::ranges::all_of(dependences, runs_forward))
+      return skew;
+  }
+  return std::nullopt;
+}
+
+Expr plus_one(const Expr& bound) { return bound->op == Op::Min ? min(plus_one(bound[0]), plus_one(bound[1])) : bound + 1; }
+
+// A loop over at least those values of `counter` that have a point in `points`.
+Stmt loop_over(const Setting& setting, const Var& counter, const isl::set& points, Location location) {
+  Affine& affine = setting.affine;
+  const isl::set values = relaxed(points.unbind_params(affine.ids_of({counter}, "S")));
+  const isl::set hull = isl::set(values.polyhedral_hull());
+  const isl::map order = isl::manage(isl_map_reset_tuple_id(hull.identity().release(), isl_dim_out));
+  isl::ast_node node = isl::ast_build::from_context(setting.context).node_from_schedule_map(order);
+  Expr any = boolean(true);
+  for (; node.isa<isl::ast_node_if>(); node = node.as<isl::ast_node_if>().then_node())
+    any = both(any, cast(Type::Bool, affine.to_expr(node.as<isl::ast_node_if>().cond())));
+  if (!node.isa<isl::ast_node_for>() || node.as<isl::ast_node_for>().is_degenerate())
+    throw isl::exception("a wavefront has one point on each diagonal");
+  const auto loop = node.as<isl::ast_node_for>();
+  const auto test = loop.cond().as<isl::ast_expr_op>();
+  const Expr begin = affine.to_expr(loop.init()), bound = affine.to_expr(test.arg(1));
+  const Expr end = test.isa<isl::ast_expr_op_le>() ? plus_one(bound) : bound;
+  Stmt result = for_loop(counter, begin, select(any, end, begin), {}, location);
+  result.promises.proof = Promises::Proof::Ordered;
+  return result;
+}
+
+Stmt launching(Stmt steps, Stmt loop, const std::string& pattern) {
+  Kernel kernel;
+  kernel.loop = std::move(loop);
+  kernel.pattern = pattern;
+  steps.body = {launch(std::move(kernel))};
+  return steps;
+}
+
+} // namespace
+
+std::optional<Wavefront> as_wavefront(const Setting& setting, const Stmt& outer) {
+  if (outer.body.size() != 1 || outer.body[0].kind != Kind::For || !effects_of(outer).assigned.empty())
+    return std::nullopt;
+  Affine& affine = setting.affine;
+  const Stmt& inner = outer.body[0];
+  Scope scope(outer);
+  scope.counters = {outer.var, inner.var};
+  const Truth rows = affine.iterations(outer, scope), columns = affine.iterations(inner, scope);
+  const std::optional<int> skew = rows.exact && columns.exact ? find_skew(setting, outer) : std::nullopt;
+  if (!skew)
+    return std::nullopt;
+
+  const Var row = outer.var, diagonal = make_var("diagonal", Type::Index);
+  const Expr column = Expr(diagonal) - Expr(row) * *skew;
+  const isl::set points = affine.without(rows.may.intersect(columns.may).intersect(affine.condition(equal(inner.var, column), scope).may), {inner.var});
+  const Stmt diagonals = loop_over(setting, diagonal, affine.without(points, {row}), outer.location);
+  Stmt along = loop_over(setting.inside(diagonals), row, points, inner.location);
+  if (!setting.inside(diagonals).inside(along).context.is_subset(points))
+    return std::nullopt;
+  along.promises.proof = Promises::Proof::Parallel;
+  along.body = inner.body;
+  substitute(along.body, inner.var, column);
+
+  // Within a tile too the diagonals come first, since their points do not wait for one another.
+  const std::vector<std::int64_t>& tile = setting.options.tile;
+  const std::int64_t height = tile.empty() ? 16 : tile[0];
+  const std::int64_t width = !tile.empty() ? tile.back() : loop_depth(outer) > 2 ? 32 : 128;
+  const Var step = make_var("tile_diagonal", Type::Index), band = make_var(row->name + "_tile", Type::Index);
+  const Expr first_row = outer.begin + Expr(band) * height, first_diagonal = (Expr(step) - band) * width;
+  Stmt in_tile = diagonals, in_band = along;
+  in_tile.begin = max(diagonals.begin, first_diagonal);
+  in_tile.end = min(diagonals.end, first_diagonal + width);
+  in_band.begin = max(along.begin, first_row);
+  in_band.end = min(along.end, first_row + height);
+  in_tile.body = {std::move(in_band)};
+  const Expr inside_tile = both(both(at_most(first_row, row), less(row, first_row + height)),
+                                both(at_most(first_diagonal, diagonal), less(diagonal, first_diagonal + width)));
+  const isl::set tiles = relaxed(affine.without(points.intersect(affine.condition(inside_tile, scope).may), {row, diagonal}));
+  const Stmt steps = loop_over(setting, step, affine.without(tiles, {band}), outer.location);
+  Stmt bands = loop_over(setting.inside(steps), band, tiles, inner.location);
+  bands.promises.proof = Promises::Proof::Parallel;
+  bands.body = {std::move(in_tile)};
+  return Wavefront{launching(diagonals, std::move(along), "a wavefront"), launching(steps, std::move(bands), "a wavefront of tiles")};
+}
+
+} // namespace weft::transform

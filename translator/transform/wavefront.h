@@ -1,0 +1,15 @@
+// Two nested loops that both carry dependences, run along diagonals whose points are independent.
+#pragma once
+
+#include "analysis/parallelism.h"
+
+namespace weft::transform {
+
+struct Wavefront {
+  ir::Stmt by_points; // A kernel for each diagonal, for a GPU's many threads.
+  ir::Stmt by_tiles;  // A kernel for each diagonal of tiles, for a CPU's caches.
+};
+
+std::optional<Wavefront> as_wavefront(const analysis::Setting& setting, const ir::Stmt& outer);
+
+} // namespace weft::transform
