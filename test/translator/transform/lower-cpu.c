@@ -1,0 +1,43 @@
+// RUN: %weft %s -o %t -- -Werror && FileCheck %s < %t/lower-cpu.weft.host.cpp
+
+// CHECK: namespace region_at_line_[[#@LINE+4]] {
+// CHECK: #pragma omp simd reduction(+ : sum)
+// CHECK-NEXT: for (Index i = i_begin; i < i_end; i++)
+double lanes(int n, const double* a, double sum) {
+#pragma weft
+  for (int i = 0; i < n; i++)
+    sum += a[i];
+  return sum;
+}
+
+// The parallel loop is the contiguous one, so it moves innermost.
+// CHECK: namespace region_at_line_[[#@LINE+5]] {
+// CHECK: for (Index i = 1;
+// CHECK-NEXT: #pragma omp simd
+// CHECK-NEXT: for (Index j =
+void sunk(int n, double a[n][n]) {
+#pragma weft
+  for (int j = 0; j < n; j++)
+    for (int i = 1; i < n; i++)
+      a[i][j] *= a[i - 1][j];
+}
+
+// CHECK: namespace region_at_line_[[#@LINE+4]] {
+// CHECK: j_tile_size = 24;
+// CHECK: j_tile += j_tile_size
+void tiled(int n, double a[n][n], double b[n][n]) {
+#pragma weft tile(24)
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      b[i][j] = a[j][i];
+}
+
+// Lanes could hit the same bin.
+// CHECK: namespace region_at_line_[[#@LINE+4]] {
+// CHECK-NOT: omp simd
+// CHECK: void drive(
+void histogram(int n, const int* bin, int* counts) {
+#pragma weft
+  for (int i = 0; i < n; i++)
+    counts[bin[i]]++;
+}
