@@ -67,6 +67,31 @@ Expr other_operands(Op op, const Expr& target, const Expr& value, const Expr& ne
   return binary(value->op, inner, value[1 - side]);
 }
 
+// A chunk evaluates some things that the program would skip, given the iterations before. Elements that the program
+// could have read are harmless; a division or an index from data is not.
+bool is_harmless(const Expr& expr) {
+  if (expr->op == Op::Element)
+    return std::ranges::none_of(expr->operands, may_trap);
+  const bool divides =
+      (expr->op == Op::Div || expr->op == Op::Mod) && !is_real(expr->type) && expr[1]->op != Op::Constant;
+  return !divides && std::ranges::all_of(expr->operands, is_harmless);
+}
+
+// The two zeros compare equal, so an extreme that may meet both must take them in order.
+bool may_be_negative_zero(const Expr& value, const Block& body) {
+  if (value->op == Op::Cast && is_real(value[0]->type))
+    return may_be_negative_zero(value[0], body);
+  if (value->var)
+    return !any_stmt(body, [&](const Stmt& stmt) {
+      return stmt.var == value->var && stmt.value && !may_be_negative_zero(stmt.value, body) &&
+             assignments_to(body, stmt.var).empty();
+    });
+  const bool is_magnitude =
+      value->op == Op::Call && (value->name == "fabs" || value->name == "hypot" || value->name == "exp");
+  return is_real(value->type) && !is_magnitude && value->op != Op::Cast &&
+         !(value->op == Op::Mul && same(value[0], value[1]));
+}
+
 Expr identity_of(Op op, Type type) {
   if (op == Op::Add && is_real(type))
     return real(-0.0L, type); // The only zero that leaves -0 as it is.
@@ -103,8 +128,7 @@ std::optional<Reduction> as_operation(const Block& body, const Var& var, bool ex
       const bool through_int = var->type == Type::Bool && op >= Op::BitAnd && op <= Op::BitOr &&
                                site->value->op == Op::Ne && is_constant(site->value[1], 0);
       const Expr rest = other_operands(op, var, through_int ? site->value[0] : site->value, identity_of(op, var->type));
-      // A chunk would evaluate what the program's && or || skips.
-      return rest && !(logical && may_trap(rest) && !same(site->value[0], rest));
+      return rest && (!logical || is_harmless(rest) || same(site->value[0], rest));
     };
     if (!std::ranges::all_of(assignments_to(body, var), folds))
       continue;
@@ -137,7 +161,7 @@ std::optional<Contest> contest_in(const Expr& test, const Var& var, const Expr& 
     return contest_in(test[0], var, candidate, !negated);
   if (test->op == Op::And && !negated) // A further test that does not depend on the result so far.
     for (const std::size_t side : {0, 1})
-      if (!mentions(test[1 - side], var) && (side == 1 || !may_trap(test[1])))
+      if (!mentions(test[1 - side], var) && (side == 1 || is_harmless(test[1])))
         return contest_in(test[side], var, candidate, false);
   if (test->op < Op::Lt || test->op > Op::Ge || mentions(candidate, var))
     return std::nullopt;
@@ -161,8 +185,7 @@ std::optional<Contest> contest_of(const Stmt& stmt, const Var& var) {
     if (!contest || !stmt.otherwise.empty() || contest->negated)
       return std::nullopt;
     for (const Stmt& each : stmt.body) {
-      if (each.kind != Kind::Assign || !each.target->var ||
-          (&each != &*site && may_trap(each.value) && !loads(each.value)))
+      if (each.kind != Kind::Assign || !each.target->var || (&each != &*site && !is_harmless(each.value)))
         return std::nullopt;
       if (&each != &*site)
         contest->payload.push_back(each.target->var);
@@ -253,7 +276,10 @@ std::optional<Reduction> as_extreme(Block& body, const Var& var) {
   const Expr wins = contest.negated ? invert(binary(contest.order, later, var)) : binary(contest.order, later, var);
   if (contest.payload.empty() && !contest.negated) {
     reduction.combine = {assign(var, select(wins, later, var))};
-    reduction.simd_operator = var->type == Type::Bool ? "" : greatest ? "max" : "min";
+    reduction.ordered = is_real(var->type) && std::ranges::any_of(contests, [&](const Contest& each) {
+                          return may_be_negative_zero(each.candidate, body);
+                        });
+    reduction.simd_operator = var->type == Type::Bool || reduction.ordered ? "" : greatest ? "max" : "min";
     return reduction;
   }
   // `m = m > x ? m : x` takes a NaN, and then whatever follows it: a chunk that met one hides all chunks before it.

@@ -28,7 +28,8 @@ public:
     std::string text = signature + load_scalars();
     text += "const double work = " + print_(stretch_.total_work) + ";\n";
     const bool launches_once = stretch_.launches->op == Op::Constant && stretch_.launches->real <= 1;
-    const std::string work = launches_once ? "{work, work}" : "{work, work / weft::max(" + print_(stretch_.launches) + ", 1.0)}";
+    const std::string work =
+        launches_once ? "{work, work}" : "{work, work / weft::max(" + print_(stretch_.launches) + ", 1.0)}";
     text += "if (!weft::is_worthwhile(stretch, " + work +
             "))\nreturn WEFT_RUN_ORIGINAL;\n\nweft::Entry entry(stretch, " + work + ");\n";
     for (const Check& check : stretch_.checks)
@@ -144,15 +145,20 @@ private:
   std::string inspect() {
     if (stretch_.inspected.empty())
       return "";
-    std::string text = "if (entry.needs_exact_spans()) { // They depend on data, so the loops that decide them run ahead.\n";
+    std::string text =
+        "if (entry.needs_exact_spans()) { // They depend on data, so the loops that decide them run ahead.\n";
+    for (const Array& array : effects_of(stretch_.inspector).loaded)
+      if (array->storage == Storage::Program)
+        text += "if (!" + print_.names.of(*array) + ")\nreturn entry.refuse(" +
+                c_string_literal("'" + array->name + "' is null") + ");\n";
     VarSet declared;
     for (const auto& [array, span] : stretch_.inspected)
       if (declared.insert(span.first[0]->var).second)
-      text += "Index " + print_.names.declare(*span.first[0]->var) + " = weft::anywhere.end, " +
-              print_.names.declare(*span.last[0]->var) + " = weft::anywhere.begin;\n";
+        text += "Index " + print_.names.declare(*span.first[0]->var) + " = weft::anywhere.end, " +
+                print_.names.declare(*span.last[0]->var) + " = weft::anywhere.begin;\n";
     text += print_(stretch_.inspector);
     for (const auto& [array, span] : stretch_.inspected)
-        text += operands_.at(array) + ".was_inspected(" + print_(span.first[0]) + ", " + print_(span.last[0]) + ");\n";
+      text += operands_.at(array) + ".was_inspected(" + print_(span.first[0]) + ", " + print_(span.last[0]) + ");\n";
     return text + "}\n";
   }
 
@@ -184,7 +190,8 @@ private:
     const auto binding = std::ranges::find(stretch_.arrays, array, &ArrayBinding::array);
     const ArraySet group = swap_group(stretch_.body, array);
     const bool stored = std::ranges::any_of(group, [&](const Array& each) { return effects_.stored.contains(each); });
-    const std::string name = print_.names.of(*array), operand = operands_[array] = print_.names.claim(name + "_operand"),
+    const std::string name = print_.names.of(*array),
+                      operand = operands_[array] = print_.names.claim(name + "_operand"),
                       label = c_string_literal(array->name);
     const std::string access = stored ? "weft::Access::write" : "weft::Access::read";
     std::string text = "weft::Operand " + operand + " = entry.";

@@ -100,6 +100,7 @@ Value Lowering::inline_call(const clang::FunctionDecl* function, std::optional<P
     frame.result = allocate(type.getNonReferenceType(), "result");
   frames_.push_back(std::move(frame));
   Frame& callee = frames_.back();
+  const std::size_t first_statement = block_->size();
 
   if (const auto* constructor = dyn_cast<clang::CXXConstructorDecl>(function)) {
     const auto& layout = ast_.getASTRecordLayout(constructor->getParent());
@@ -124,7 +125,8 @@ Value Lowering::inline_call(const clang::FunctionDecl* function, std::optional<P
 
   Value result = callee.returned;
   if (callee.result) {
-    callee.result->object->read_only = true;
+    if (type->isReferenceType())
+      stand_in(*callee.result, std::span<const ir::Stmt>(*block_).subspan(first_statement));
     result = type->isReferenceType() ? Value{.place = *callee.result} : load(*callee.result, type);
   }
   frames_.pop_back();
@@ -197,8 +199,12 @@ void Lowering::initialise(const Place& place, QualType type, const clang::Expr* 
 
 // Makes a variable. A reference is an object that holds a pointer, so that it takes part in the checks on swaps.
 Place Lowering::bind(QualType type, const clang::Expr* init, const std::string& name, bool temporary) {
-  if (init != nullptr && type->isReferenceType())
-    return hold({.place = evaluate(init).place}, type, name, temporary);
+  if (init != nullptr && type->isReferenceType()) {
+    const Place referent = evaluate(init).place;
+    if (referent.object)
+      referent.object->named = true;
+    return hold({.place = referent}, type, name, temporary);
+  }
   if (init != nullptr && type->isScalarType() && !type->isAnyComplexType())
     return hold(evaluate(init), type, name, temporary);
   const Place place = allocate(type, name, temporary);

@@ -401,7 +401,8 @@ Value Lowering::choice(const clang::ConditionalOperator* expr) {
   emit(ir::if_then(test, std::move(then), arm(expr->getFalseExpr())));
   if (type->isVoidType())
     return {};
-  result.object->read_only = true;
+  if (expr->isGLValue())
+    stand_in(result, block_->back());
   return expr->isGLValue() ? Value{.place = result} : load(result, type);
 }
 

@@ -10,6 +10,7 @@ using llvm::dyn_cast;
 
 namespace {
 
+constexpr const char* outdated_reference = "a reference is chosen at run time, and what it may refer to changes";
 constexpr std::int64_t max_local_bytes = 64 << 10;
 
 bool is_number(clang::QualType type) { return type->isIntegralOrEnumerationType() || type->isRealFloatingType(); }
@@ -158,7 +159,31 @@ ir::Expr Lowering::scalar_at(const Place& place, QualType type) {
   return ir::Expr(std::move(node));
 }
 
+// A reference that is chosen at run time becomes a copy of what it refers to.
+void Lowering::stand_in(const Place& copy, ir::Stmts filling) {
+  copy.object->read_only = true;
+  copy.object->originals = ir::effects_of(filling);
+  copy.object->scope = scope_;
+  stand_ins_.push_back(copy.object);
+}
+
+void Lowering::outdate_copies_of(const ir::Expr& target) {
+  std::erase_if(stand_ins_, [](const auto& object) { return object.expired(); });
+  for (const auto& weak : stand_ins_) {
+    Object& copy = *weak.lock();
+    copy.outdated |=
+        target->var ? copy.originals.read.contains(target->var) : copy.originals.loaded.contains(target->array);
+    if (copy.outdated && copy.read_in_inner_scope) // A loop may read it again.
+      refuse(outdated_reference, "copy the value in place of binding a reference");
+  }
+}
+
 Value Lowering::load(const Place& place, QualType type) {
+  if (place.object && place.object->read_only) {
+    if (place.object->outdated)
+      refuse(outdated_reference, "copy the value in place of binding a reference");
+    place.object->read_in_inner_scope |= place.object->scope != scope_ && place.object->named;
+  }
   if (is_pointer(type))
     return {.place = load_pointer(place, type)};
   return is_number(type) ? Value{scalar_at(place, type)} : Value{.place = place};
@@ -171,6 +196,7 @@ void Lowering::store(const Place& place, QualType type, const Value& value) {
     store_pointer(place, type, value.place);
   } else if (is_number(type)) {
     const ir::Expr target = scalar_at(place, type);
+    outdate_copies_of(target);
     emit(ir::assign(target, ir::cast(target->type, value.number)));
   } else if (const auto* array = ast_.getAsConstantArrayType(type)) {
     const QualType element = array->getElementType();
@@ -257,9 +283,9 @@ std::pair<ir::Expr, ir::Expr> Lowering::positions(const Place& a, const Place& b
 }
 
 ir::Expr Lowering::freeze(const ir::Expr& value, const std::string& name) {
-  if (!value || value->op == ir::Op::Constant)
+  if (!value || value->op == ir::Op::Constant || (value->var && frozen_.contains(value->var)))
     return value;
-  const ir::Var var = ir::make_var(name, value->type, true);
+  const ir::Var var = *frozen_.insert(ir::make_var(name, value->type, true)).first;
   emit(ir::declare(var, value));
   return var;
 }

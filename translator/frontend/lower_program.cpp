@@ -142,10 +142,8 @@ void Lowering::choose_passing() {
   for (const ir::Array& array : swapped)
     if (pinned_.contains(array) || binding_of(array)->row_size)
       refuse("'" + array->name + "' is swapped, and what it points to has members or rows of its own");
-  if (around_.function.isTemplateInstantiation())
-    return;
   for (const auto& [var, place] : roots_) {
-    if (var == nullptr || !around_.usage.is_plain(var, statements_))
+    if (var == nullptr || around_.function.isTemplateInstantiation() || !around_.usage.is_plain(var, statements_))
       continue;
     const QualType type = var->getType();
     const std::size_t position = place.object->source->argument;
@@ -155,6 +153,8 @@ void Lowering::choose_passing() {
     } else if (type->isRealType() && !type->isEnumeralType()) {
       argument.passing = Passing::Copy;
       argument.type = type_of(type);
+    } else if (llvm::cast<clang::VarDecl>(var)->getStorageClass() == clang::SC_Register) {
+      refuse("the register variable '" + argument.name + "' has no address", "remove 'register'");
     } else {
       continue;
     }

@@ -125,6 +125,8 @@ private:
   ir::Expr scalar_at(const Place& place, QualType type);
   Value load(const Place& place, QualType type);
   void store(const Place& place, QualType type, const Value& value);
+  void stand_in(const Place& copy, ir::Stmts filling);
+  void outdate_copies_of(const ir::Expr& target);
   void clear(const Place& place, QualType type);
   Place decay(const Place& place, QualType array_type);
   Place advance(Place pointee, QualType pointee_type, const ir::Expr& steps) const;
@@ -167,6 +169,8 @@ private:
   clang::SourceLocation here_; // In the region's own text, however deep the inlining.
   std::size_t statement_count_ = 0;
   std::vector<std::weak_ptr<Slot>> slots_;
+  std::vector<std::weak_ptr<Object>> stand_ins_;
+  ir::VarSet frozen_;
   unsigned scope_ = 1, scope_count_ = 1, local_slot_count_ = 0;
   std::map<const clang::ValueDecl*, Place> roots_; // The null key is `this`.
   std::map<ir::Array, Place, ir::ById> holders_;   // Where the program keeps each array's pointer.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ir/stretch.h"
+#include "ir/walk.h"
 
 namespace clang {
 class Expr;
@@ -59,6 +60,10 @@ struct Object {
   std::optional<ir::Source> source{};     // Set if the program owns it, and not the stretch.
   const clang::ValueDecl* root = nullptr; // The variable that is this object.
   bool read_only = false;                 // A copy that stands in for one of several lvalues.
+  // Such a copy is right only until one of these is stored.
+  ir::Effects originals{};
+  unsigned scope = 0;
+  bool named = false, outdated = false, read_in_inner_scope = false;
   std::map<std::int64_t, std::shared_ptr<Slot>> slots{};
   std::map<std::int64_t, std::shared_ptr<Object>> pointees{}; // The program's objects behind its pointers.
 };

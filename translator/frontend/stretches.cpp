@@ -1,5 +1,6 @@
 #include "frontend/stretches.h"
 
+#include <clang/AST/ASTLambda.h>
 #include <clang/Lex/Lexer.h>
 
 namespace weft::frontend {
@@ -137,7 +138,8 @@ Cut cut_into_stretches(const Surroundings& surroundings, Statements statements, 
                        const std::function<void(ir::Stretch&)>& compile) {
   Cutter cutter(surroundings, options, compile);
   cutter.whole = statements.size() == 1 ? statements[0] : nullptr;
-  if (surroundings.function.isConstexprSpecified() || surroundings.function.isConsteval())
+  if ((surroundings.function.isConstexprSpecified() && !clang::isLambdaCallOperator(&surroundings.function)) ||
+      surroundings.function.isConsteval())
     cutter.result.refusals.push_back(
         {location_of(surroundings.ast.getSourceManager(), statements[0]->getBeginLoc()), "the function is constexpr"});
   else

@@ -112,7 +112,7 @@ Var rebase(Block& body, const Var& var, const Expr& value, bool temporary) {
 }
 
 std::optional<Block> as_counted(const Stmt& loop, const Block& before, const std::vector<Expr>& conditions,
-                                std::size_t chosen) {
+                                std::size_t chosen, bool tests_last = false) {
   const Effects effects = effects_of(loop);
   const std::optional<Test> test = match_test(conditions[chosen], effects);
   const Expr raw_step = test ? step_of(loop, test->var) : Expr();
@@ -154,6 +154,8 @@ std::optional<Block> as_counted(const Stmt& loop, const Block& before, const std
     else
       require(at_most(integer(0), first + test->offset), "is negative where it is compared as unsigned");
   }
+  if (tests_last && test->order != Op::Ne)
+    limit = up ? max(limit, first + 1) : min(limit, first - 1);
   const Expr distance = up ? limit - first : first - limit;
   const Expr divisor = known ? stride : max(stride, integer(1));
   const Expr trips = binary(Op::FloorDiv, distance + (divisor - 1), divisor);
@@ -162,11 +164,11 @@ std::optional<Block> as_counted(const Stmt& loop, const Block& before, const std
   const bool narrow = size_of(var->type) < 4 || var->type == Type::U32;
   const Expr bare_bound = test->bound->op == Op::Cast ? test->bound[0] : test->bound;
   const bool meets_bound =
-      is_constant(stride, 1) && inclusive == 0 && is_constant(test->offset, 0) &&
+      !tests_last && is_constant(stride, 1) && inclusive == 0 && is_constant(test->offset, 0) &&
       (contains_range(var->type, test->bound->type) || contains_range(var->type, bare_bound->type));
   const std::size_t safe = result.size();
   if (test->order == Op::Ne && (test->wraps || narrow || may_stop))
-    require(at_most(integer(0), distance), "starts past its bound");
+    require(at_most(integer(tests_last ? 1 : 0), distance), "starts past its bound");
   if (up && narrow && !meets_bound)
     require(at_most(last, cast(Type::Index, highest(var->type))), "wraps around");
   if (!up && (test->wraps || narrow) && !(meets_bound && !is_signed(var->type)))
@@ -214,26 +216,69 @@ Block close_inductions(Stmt& loop) {
                                   : Expr(var) + cast(var->type, steps) * step;
     };
     rebase(loop.body, var, advanced(Expr(loop.var) - loop.begin), false);
-    after.push_back(assign(var, advanced(max(analysis::Polynomial(loop.end - loop.begin).to_expr(), integer(0))), loop.location));
+    after.push_back(
+        assign(var, advanced(max(analysis::Polynomial(loop.end - loop.begin).to_expr(), integer(0))), loop.location));
   }
   return after;
 }
 
-// while (!stop) { if (done) stop = true; else ... }  becomes  while (!stop && !done) ...
-void move_test_to_head(Stmt& loop, Stmts later, const Block& before) {
-  while (loop.body.size() == 1 && loop.body[0].kind == Kind::If && loop.body[0].body.size() == 1) {
-    Stmt branch = loop.body[0];
-    const Stmt& jump = branch.body[0];
-    const Var flag = jump.kind == Kind::Assign && is_constant(jump.value, 1) ? jump.target->var : nullptr;
-    if (!flag || mentions(later, flag) ||
-        std::ranges::none_of(before, [&](const Stmt& stmt) { return stmt.var == flag; }) ||
-        std::ranges::none_of(conjuncts_of(loop.value), [&](const Expr& each) { return same(each, invert(flag)); }))
+// The flag of `if (done) stop = true;`, if it ends this loop and means nothing after it.
+Var flag_raised_by(const Stmt& branch, const Stmt& loop, Stmts later, const Block& before) {
+  const Stmt* jump = branch.kind == Kind::If && branch.body.size() == 1 ? branch.body.data() : nullptr;
+  const Var flag =
+      jump != nullptr && jump->kind == Kind::Assign && is_constant(jump->value, 1) ? jump->target->var : nullptr;
+  const bool is_own =
+      flag && !mentions(later, flag) && is_constant(start_of(flag, before, {}), 0) &&
+      std::ranges::any_of(before, [&](const Stmt& stmt) { return stmt.var == flag; }) &&
+      std::ranges::any_of(conjuncts_of(loop.value), [&](const Expr& each) { return same(each, invert(flag)); });
+  return is_own ? flag : nullptr;
+}
+
+// while (!stop) { step; if (done) stop = true; else work; }  becomes  step; while (!done) { work; step; }
+void move_test_to_head(Stmt& loop, Stmts later, Block& before) {
+  while (const Var flag = loop.body.empty() ? nullptr : flag_raised_by(loop.body.back(), loop, later, before)) {
+    Stmt branch = loop.body.back();
+    const Block steps(loop.body.begin(), loop.body.end() - 1);
+    const bool stops_again = mentions(branch.otherwise, flag);
+    const auto is_step = [](const Stmt& stmt) { return stmt.kind == Kind::Assign && stmt.target->var; };
+    if (!steps.empty() &&
+        (stops_again || branch.otherwise.empty() || loop.value->op != Op::Not || !std::ranges::all_of(steps, is_step)))
       return;
-    loop.value = both(loop.value, invert(branch.value));
+    loop.value = both(stops_again ? loop.value : substitute(loop.value, flag, boolean(false)), invert(branch.value));
     loop.body = std::move(branch.otherwise);
-    if (!mentions(loop.body, flag) && start_of(flag, before, {})->op == Op::Constant)
-      loop.value = substitute(loop.value, flag, start_of(flag, before, {}));
+    append(loop.body, steps);
+    append(before, steps);
   }
+}
+
+std::optional<Block> as_counted_do_while(const Stmt& loop, Stmts later, const Block& before) {
+  const Var flag = loop.body.empty() ? nullptr : flag_raised_by(loop.body.back(), loop, later, before);
+  const Stmt once = with_body(loop, {loop.body.begin(), loop.body.end() - (flag ? 1 : 0)});
+  if (!flag || loop.value->op != Op::Not || !loop.body.back().otherwise.empty() || mentions(once.body, flag))
+    return std::nullopt;
+  return as_counted(once, before, {invert(loop.body.back().value)}, 0, true);
+}
+
+// if (a[i] > a[best]) best = i;  keeps a[best] in a variable, which makes it an extreme with its position.
+std::optional<Block> name_best_value(const Stmt& loop) {
+  const Stmt* branch = loop.kind == Kind::For && loop.body.size() == 1 ? loop.body.data() : nullptr;
+  if (branch == nullptr || branch->kind != Kind::If || branch->body.size() != 1 || !branch->otherwise.empty() ||
+      branch->body[0].kind != Kind::Assign || !branch->body[0].target->var || !is_comparison(branch->value->op))
+    return std::nullopt;
+  const Stmt& update = branch->body[0];
+  for (const std::size_t side : {0, 1}) {
+    const Expr &best = branch->value[side], &candidate = branch->value[1 - side];
+    if (!loads(best) || mentions(best, loop.var) || mentions(candidate, update.target->var) ||
+        !same(substitute(best, update.target->var, update.value), candidate))
+      continue;
+    const Var value = make_var("value_at_" + update.target->var->name, best->type);
+    Stmt named = loop;
+    named.body[0].value = with_operands(branch->value, side == 0 ? std::vector<Expr>{value, candidate}
+                                                                 : std::vector<Expr>{candidate, value});
+    named.body[0].body.push_back(assign(value, candidate, update.location));
+    return Block{if_then(less(loop.begin, loop.end), {declare(value, best, loop.location), named})};
+  }
+  return std::nullopt;
 }
 
 bool count_in(Block& block) {
@@ -248,8 +293,11 @@ bool count_in(Block& block) {
       const std::vector<Expr> conditions = conjuncts_of(stmt->value);
       for (std::size_t k = 0; k < conditions.size() && !counted; ++k)
         counted = as_counted(*stmt, result, conditions, k);
+      counted = counted ? counted : as_counted_do_while(*stmt, std::span<const Stmt>(stmt + 1, block.end()), result);
+    } else {
+      counted = name_best_value(*stmt);
     }
-    const Block after = stmt->kind == Kind::For ? close_inductions(*stmt) : Block{};
+    const Block after = stmt->kind == Kind::For && !counted ? close_inductions(*stmt) : Block{};
     changed |= counted || !after.empty();
     append(result, counted ? std::move(*counted) : Block{std::move(*stmt)});
     append(result, after);

@@ -14,13 +14,14 @@ namespace {
 using Spans = std::map<Array, Span, ById>;
 
 // Statements that widen the spans by the elements that evaluating `expr` names.
-void note_elements(const Expr& expr, const Spans& spans, Block& notes) {
+void note_elements(const Expr& expr, const Spans& spans, const VarSet& partial, Block& notes) {
   if (!any_node(expr, [&](const Expr& node) { return node->array && spans.contains(node->array); }))
     return;
-  const bool lazy = expr->op == Op::Select || expr->op == Op::And || expr->op == Op::Or;
+  const bool lazy =
+      (expr->op == Op::Select || expr->op == Op::And || expr->op == Op::Or) && !mentions(expr[0], partial);
   for (std::size_t k = 0; k < expr->operands.size(); ++k) {
     Block inner;
-    note_elements(expr[k], spans, inner);
+    note_elements(expr[k], spans, partial, inner);
     const bool guarded = lazy && k > 0 && !inner.empty();
     append(notes, guarded ? Block{if_then(k == 2 || expr->op == Op::Or ? invert(expr[0]) : expr[0], std::move(inner))}
                           : inner);
@@ -32,10 +33,25 @@ void note_elements(const Expr& expr, const Spans& spans, Block& notes) {
   }
 }
 
-// Null if the addresses depend on what the stretch itself stores.
-std::optional<Block> inspect(Block body, const Spans& spans, const std::function<bool(const Stmt&)>& in_driver) {
+Block only_notes(Block block, const VarSet& span_variables) {
+  std::erase_if(block,
+                [&](const Stmt& stmt) { return stmt.kind == Kind::Assign && !mentions(stmt.target, span_variables); });
+  return block;
+}
+
+// `partial` holds the variables of reductions. A chunk sees other values in them than the program does, so they must
+// not decide what counts as used. Null if the addresses depend on what the stretch itself stores.
+std::optional<Block> inspect(Block body, const Spans& spans, const VarSet& partial,
+                             const std::function<bool(const Stmt&)>& in_driver) {
   const Effects effects = effects_of(body);
-  const analysis::Scope scope(body);
+  std::set<const Node*> ends_loop;
+  for_each_stmt(body, [&](const Stmt& stmt) {
+    if (const Stmt* exit = early_exit_of(stmt))
+      ends_loop.insert(&*exit->value);
+    // What follows a `break` in its loop.
+    if (stmt.kind == Kind::If && stmt.value->op == Op::Not && stmt.value[0]->var && stmt.value[0]->var->temporary)
+      ends_loop.insert(&*stmt.value);
+  });
   VarSet wanted;
   for (const auto& [array, span] : spans)
     wanted.insert({span.first[0]->var, span.last[0]->var});
@@ -43,7 +59,10 @@ std::optional<Block> inspect(Block body, const Spans& spans, const std::function
     Block result;
     for (const Expr* expr : {&stmt.target, &stmt.value, &stmt.begin, &stmt.end})
       if (*expr)
-        note_elements(*expr, spans, result);
+        note_elements(*expr, spans, partial, result);
+    if (stmt.kind == Kind::If && mentions(stmt.value, partial) && loop_depth(stmt) == 0 &&
+        !contains(stmt.body, Kind::Declare))
+      append(result, only_notes(stmt.body, wanted));
     if (stmt.kind == Kind::While)
       append(stmt.body, result);
     result.push_back(std::move(stmt));
@@ -56,10 +75,10 @@ std::optional<Block> inspect(Block body, const Spans& spans, const std::function
                                                                                : Block{std::move(stmt)};
   });
   const VarSet fed = defined_in(slice(flattened, wanted));
-  // A loop around the kernels need run only once if each round uses the same elements. Whether it runs at all matters
-  // little, since an array is copied only for a kernel that does.
+  // A loop around the kernels need run only once if each round uses the same elements. The test that ends it may need
+  // results, so it is taken to run; the entry makes sure that no index array is null.
   expand(body, [&](Stmt stmt) {
-    if ((stmt.kind != Kind::For && !in_driver(stmt)) || (stmt.kind == Kind::If && scope.is_invariant(stmt.value)) ||
+    if ((stmt.kind != Kind::For && !in_driver(stmt)) || (stmt.kind == Kind::If && !ends_loop.contains(&*stmt.value)) ||
         stmt.body.empty())
       return Block{std::move(stmt)};
     const Block core = slice(stmt.body, fed);
@@ -79,6 +98,10 @@ std::optional<Block> inspect(Block body, const Spans& spans, const std::function
 } // namespace
 
 void add_inspector(const Block& body, const std::function<bool(const Stmt&)>& in_driver, Stretch& stretch) {
+  VarSet partial;
+  for (const auto& kernel : kernels_of(stretch.body))
+    for (const Reduction& reduction : kernel->reductions)
+      partial.insert(reduction.state.begin(), reduction.state.end());
   const auto is_unknown = [](const Span& span) { return span.first.empty(); };
   for (const auto& [array, spans] : stretch.spans) {
     if (array->storage != Storage::Program || array->bounded || std::ranges::all_of(spans, &Span::certain))
@@ -90,9 +113,9 @@ void add_inspector(const Block& body, const std::function<bool(const Stmt&)>& in
     Spans together; // Storage that takes turns under several names is used as all of them are.
     for (const Array& each : group)
       together[each] = span;
-    if (inspect(body, together, in_driver)) {
+    if (inspect(body, together, partial, in_driver)) {
       stretch.inspected.merge(together);
-      
+
     } else if (std::ranges::any_of(spans, is_unknown)) {
       Expr sample;
       for_each_node(body, [&, array = array](const Expr& node) {
@@ -109,7 +132,7 @@ void add_inspector(const Block& body, const std::function<bool(const Stmt&)>& in
   if (stretch.inspected.empty())
     return;
   // It works on copies of the scalars that it assigns.
-  stretch.inspector = inspect(body, stretch.inspected, in_driver).value();
+  stretch.inspector = inspect(body, stretch.inspected, partial, in_driver).value();
   for (const ScalarBinding& scalar : stretch.scalars)
     if (effects_of(stretch.inspector).assigned.contains(scalar.var)) {
       const Var copy = fresh_copy(scalar.var);

@@ -137,10 +137,22 @@ private:
         value, [&](const Expr& node) { return node->op == Op::Cast && !node[0]->var && mentions(node, all_defined_); });
     if (!is_predictable(value) || opaque)
       return {};
-    const Expr top = size_of(type) == 8 ? boolean(true) : at_most(value, cast(Type::Index, highest(type)));
-    for (const Expr& condition : {at_most(cast(Type::Index, lowest(type)), value), top})
-      assumptions_.push_back(
-          assume(either(invert(path_), condition), "integer arithmetic on an index wraps around", location_));
+    const auto require = [&](const Expr& least, const Expr& index, const Expr& greatest) {
+      for (const Expr& condition : {at_most(least, index), greatest ? at_most(index, greatest) : boolean(true)})
+        assumptions_.push_back(
+            assume(either(invert(path_), condition), "integer arithmetic on an index wraps around", location_));
+    };
+    require(cast(Type::Index, lowest(type)), value, size_of(type) == 8 ? Expr() : cast(Type::Index, highest(type)));
+    // The Index arithmetic itself must not overflow, which it cannot if every factor is small enough.
+    const analysis::Polynomial sum(value);
+    for (const analysis::Polynomial::Term& term : sum.terms())
+      for (const Expr& factor : term.factors) {
+        const auto spare = std::bit_width(sum.terms().size() * static_cast<std::uint64_t>(std::abs(term.coefficient)));
+        const int bits = std::max(0, 62 - static_cast<int>(spare)) / static_cast<int>(term.factors.size());
+        const Type source = factor->op == Op::Cast ? factor[0]->type : Type::Index;
+        if (8 * size_of(source) > bits && (source != Type::Index || bits < 40) && !same(factor, value))
+          require(integer(-(std::int64_t{1} << bits)), factor, integer(std::int64_t{1} << bits));
+      }
     return value;
   }
 

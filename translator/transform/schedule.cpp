@@ -283,11 +283,11 @@ void schedule(Affine& affine, Stretch& stretch) {
     return stmt.value && driver_tests.contains(&*stmt.value) && loop_depth(stmt) > 0;
   };
   derive_spans(affine, original, in_driver, stretch);
-  add_inspector(original, in_driver, stretch);
   const VarSet unknown = defined_in(original);
   stretch.total_work = work_of(original, unknown);
   stretch.launches = launches_of(driver, defined_in(driver));
   stretch.body = std::move(driver);
+  add_inspector(original, in_driver, stretch);
 }
 
 } // namespace weft::transform
