@@ -166,4 +166,5 @@ int main(void) {
   directives(size, permutation);
   overlaps();
   optional_inputs(size, NULL, NULL, in, out);
+  optional_inputs(size, in, permutation, in, out);
 }
