@@ -37,7 +37,7 @@ Refusal explain(const Stmt& loop, const Var& var, bool exact) {
 
 Refusal explain(const Stmt& loop, const Dependence& conflict) {
   const Access &from = *conflict.from, &to = *conflict.to;
-  const std::string over = " of the loop over '" + loop.var->name + "'";
+  const std::string over = " of the loop at line " + std::to_string(loop.location.line);
   const std::string cause = from.write ? quoted(from.element) + " stores what a later iteration" + over +
                                              (to.write ? " stores again" : " reads")
                                        : quoted(from.element) + " reads what a later iteration" + over + " overwrites";
@@ -129,9 +129,10 @@ Verdict classify(const Setting& setting, const Stmt& loop) {
     const Array& array = conflict.from->array();
     const bool may_reorder = !is_real(conflict.from->element->type) || !setting.options.exact;
     const bool is_sum = is_only_added_to(loop, array);
-    if (is_sum && may_reorder && array->record_size == 0 && array->storage != Storage::Rows) {
+    const bool of_numbers = array->record_size == 0 && array->storage != Storage::Rows; // As OpenMP's reductions are.
+    if (is_sum && may_reorder && of_numbers) {
       verdict.accumulated.insert(array);
-    } else if (is_sum || !is_vouched_for(loop, conflict)) {
+    } else if ((is_sum && of_numbers) || !is_vouched_for(loop, conflict)) {
       verdict.shared.insert(array);
       object(explain(loop, conflict));
     }

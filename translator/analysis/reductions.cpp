@@ -177,6 +177,10 @@ std::optional<Contest> contest_in(const Expr& test, const Var& var, const Expr& 
   return std::nullopt;
 }
 
+Expr rounded(const Expr& value, const Var& var) {
+  return is_variable(unwidened(value), var) ? Expr(var) : cast(var->type, value);
+}
+
 std::optional<Contest> contest_of(const Stmt& stmt, const Var& var) {
   if (stmt.kind == Kind::If) {
     const auto site = std::ranges::find_if(stmt.body, [&](const Stmt& each) { return assigns(each, var); });
@@ -197,6 +201,9 @@ std::optional<Contest> contest_of(const Stmt& stmt, const Var& var) {
   Expr value = stmt.value;
   if (value->op == Op::Cast && value[0]->op == Op::Select) // Narrow integers are compared as int.
     value = select(value[0][0], cast(var->type, value[0][1]), cast(var->type, value[0][2]));
+  if (value->op == Op::Cast && is_real(var->type) && value[0]->op == Op::Call &&
+      value[0]->operands.size() == 2) // Rounding keeps order.
+    value = call(value[0]->name, var->type, {rounded(value[0][0], var), rounded(value[0][1], var)});
   for (const std::size_t side : {0, 1}) {
     if (value->op == Op::Select && is_variable(value[2 - side], var))
       if (std::optional<Contest> contest = contest_in(value[0], var, value[1 + side], side == 1)) {
@@ -300,6 +307,31 @@ std::optional<Reduction> as_extreme(Block& body, const Var& var) {
   return reduction;
 }
 
+// C's `any = any || test` on an int, which also turns it into 0 or 1.
+std::optional<Reduction> as_truth_value(Block& body, const Var& var) {
+  const Expr holds = cast(Type::Bool, var);
+  for (const Op op : {Op::And, Op::Or}) {
+    const auto folds = [&](const Stmt* site) {
+      const Expr rest =
+          site->value->op == Op::Cast ? other_operands(op, holds, site->value[0], boolean(op == Op::And)) : Expr();
+      return rest && is_harmless(rest);
+    };
+    if (!std::ranges::all_of(assignments_to(body, var), folds))
+      continue;
+    Reduction reduction =
+        over({var}, {identity_of(op, var->type)}, (op == Op::And ? "logical and of " : "logical or of ") + var->name);
+    const Var seen = add_flag(reduction, "_seen");
+    reduction.ordered = false;
+    reduction.combine = {
+        if_then(reduction.incoming[1],
+                {assign(var, cast(var->type, binary(op, holds, cast(Type::Bool, reduction.incoming[0])))),
+                 assign(seen, boolean(true))})};
+    after_assignments(body, var, [&](const Stmt&) { return Block{assign(seen, boolean(true))}; });
+    return reduction;
+  }
+  return std::nullopt;
+}
+
 std::optional<Reduction> as_last_value(Block& body, const Var& var) {
   const std::vector<const Stmt*> sites = assignments_to(body, var);
   if (std::ranges::any_of(sites, [&](const Stmt* site) { return mentions(site->value, var); }))
@@ -325,7 +357,8 @@ Expr added_to(const Expr& target, const Expr& value) {
 std::optional<Reduction> recognise_reduction(Block& body, const Var& var, bool exact) {
   const int reads = count_reads(body, var);
   if (reads == static_cast<int>(assignments_to(body, var).size()))
-    if (std::optional<Reduction> reduction = as_operation(body, var, exact))
+    if (std::optional<Reduction> reduction = as_operation(body, var, exact);
+        reduction || (reduction = as_truth_value(body, var)))
       return reduction;
   if (std::optional<Reduction> reduction = as_extreme(body, var))
     return reduction;

@@ -4,12 +4,24 @@
 #include "ir/walk.h"
 
 #include <clang/Format/Format.h>
+#include <llvm/ADT/StringExtras.h>
 
 namespace weft::emit {
 
 using namespace ir;
 
-std::string formatted(const std::string& code) {
+namespace {
+
+// The time to break a line grows exponentially with its nesting.
+bool is_too_tangled(llvm::StringRef line) {
+  int depth = 0, deepest = 0;
+  for (const char c : line)
+    deepest = std::max(deepest, depth += (c == '(' || c == '{' ? 1 : 0) - (c == ')' || c == '}' ? 1 : 0));
+  return !line.starts_with("//") && !line.starts_with("#") &&
+         ((deepest > 4 && line.size() > 300) || line.size() > 1000);
+}
+
+std::string reformat(const std::string& code) {
   clang::format::FormatStyle style = clang::format::getLLVMStyle();
   style.ColumnLimit = 120;
   style.PointerAlignment = clang::format::FormatStyle::PAS_Left;
@@ -19,12 +31,39 @@ std::string formatted(const std::string& code) {
   return llvm::cantFail(clang::tooling::applyAllReplacements(code, changes));
 }
 
+} // namespace
+
+std::string formatted(const std::string& code) {
+  // A tangled line gets its indentation from a stand-in of the same shape.
+  constexpr llvm::StringLiteral marker = "weft_tangled_line";
+  std::vector<llvm::StringRef> tangled;
+  std::string simple, result;
+  for (const llvm::StringRef line : llvm::split(code, '\n')) {
+    if (is_too_tangled(line))
+      tangled.push_back(line);
+    simple += (!is_too_tangled(line) ? line
+               : line.ends_with(";") ? marker + ";"
+                                     : "if (" + marker + (line.ends_with("{") ? ") {" : ")"))
+                  .str() +
+              "\n";
+  }
+  auto next = tangled.begin();
+  const std::string shaped = reformat(simple);
+  for (const llvm::StringRef line : llvm::split(llvm::StringRef(shaped).rtrim(), '\n'))
+    result +=
+        (line.contains(marker) && !line.contains("//") && !line.contains('"') ? line.take_while(llvm::isSpace) + *next++
+                                                                              : line)
+            .str() +
+        "\n";
+  return result;
+}
+
 void name_kernels(const Unit& unit) {
   Names names;
   for (const Stretch* stretch : unit.stretches)
     for (const auto& kernel : kernels_of(stretch->body))
-      kernel->name = names.claim((kernel->sequential ? "statements_at_line_" : "loop_at_line_") +
-                                 std::to_string(kernel->loop.location.line));
+      kernel->name = names.claim_own((kernel->sequential ? "statements_at_line_" : "loop_at_line_") +
+                                     std::to_string(kernel->loop.location.line));
 }
 
 std::string describe(const Kernel& kernel) {

@@ -10,7 +10,7 @@ using namespace ir;
 namespace {
 
 std::string explain(const Stretch& stretch, const Kernel& kernel) {
-  std::string text = "runs in parallel as " + describe(kernel);
+  std::string text = "becomes " + describe(kernel);
   if (kernel.on_cpu)
     text += "\n  CPU: " + std::string(kernel.product ? "BLAS, or else " : "") + kernel.cpu_plan;
   if (kernel.on_gpu)

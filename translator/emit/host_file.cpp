@@ -73,7 +73,7 @@ std::string host_file(const Unit& unit, const std::string& opencl_source) {
   Names spaces;
   std::string launchers, parts, entries, announcements;
   for (const Stretch* stretch : unit.stretches) {
-    const std::string space = spaces.claim("region_at_line_" + std::to_string(stretch->pragma_line));
+    const std::string space = spaces.claim_own("region_at_line_" + std::to_string(stretch->pragma_line));
     const bool on_devices = stretch->runs_on_devices;
     parts += "namespace " + space + " {\n\n";
     for (const auto& kernel : kernels_of(stretch->body)) {

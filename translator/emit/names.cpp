@@ -37,9 +37,9 @@ bool is_reserved(llvm::StringRef name) {
     return set;
   }();
   // Vector types, type names, extensions, and anything that looks like a macro.
-  static const llvm::Regex families(
-      "^((u?(char|short|int|long)|float|double|half|bool)[0-9]+|[a-z0-9_]+_t|(cl|weft|cuda)_.*|cuda[A-Z].*|"
-      "[A-Z][A-Z0-9]*_.*|[A-Z][A-Z0-9][A-Z0-9]+)$");
+  static const llvm::Regex families("^((u?(char|short|int|long)|float|double|half|bool)[0-9]+|[a-z0-9_]+_t|(cl|weft|"
+                                    "cuda)_.*|cuda[A-Z].*|Element_of_.*|[a-z]+_at_line_.*|"
+                                    "[A-Z][A-Z0-9]*_.*|[A-Z][A-Z0-9][A-Z0-9]+)$");
   return words.contains(name) || families.match(name);
 }
 
@@ -47,9 +47,14 @@ bool is_reserved(llvm::StringRef name) {
 
 std::string Names::claim(std::string_view wanted) {
   const std::string base = ir::identifier_from(wanted);
-  std::string name = is_reserved(base) ? base + "_" : base;
+  // A trailing underscore keeps a user's name apart from every name of Weft's own.
+  return claim_own(is_reserved(base) ? base + "_" : base);
+}
+
+std::string Names::claim_own(const std::string& base) {
+  std::string name = base;
   for (int suffix = 2; taken_.contains(name); ++suffix)
-    name = base + "_" + std::to_string(suffix);
+    name = base + (base.ends_with('_') ? "v" : "_") + std::to_string(suffix);
   taken_.insert(name);
   claimed_.push_back(name);
   return name;

@@ -10,6 +10,8 @@ namespace weft::emit {
 class Names {
 public:
   std::string claim(std::string_view wanted);
+  // For names at file scope, which `claim` keeps clear of.
+  std::string claim_own(const std::string& wanted);
   const std::string& declare(const ir::Named& thing) { return names_[thing.id] = claim(thing.name); }
   void alias(const ir::Named& thing, std::string text) { names_[thing.id] = std::move(text); }
   // Declares it if it is new.

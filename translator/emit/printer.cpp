@@ -69,7 +69,7 @@ std::string type_name(Type type, Dialect dialect) {
 const Records::Record& Records::record_of(const Array& array) {
   const auto [entry, is_new] = records_.try_emplace(array);
   if (is_new) {
-    entry->second.name = names_.claim("Element_of_" + array->name);
+    entry->second.name = names_.claim_own(identifier_from("Element_of_" + array->name));
     Names fields;
     for (const Field& field : array->fields)
       entry->second.fields.push_back(fields.claim(field.name));
@@ -254,8 +254,8 @@ std::string Printer::print(const Stmt& stmt, const VarSet& assigned) {
     return (stmt.array->storage != Storage::Shared ? ""
             : dialect_ == Dialect::OpenCl          ? "__local "
                                                    : "__shared__ ") +
-           element_type(stmt.array) + " " + names.declare(*stmt.array) + "[" + (*this)(element_count(stmt.array)) +
-           "];\n";
+           element_type(stmt.array) + " " + names.declare(*stmt.array) + "[" +
+           (*this)(stmt.value ? stmt.value : element_count(stmt.array)) + "];\n";
   case Kind::Assign: return print_assignment(stmt);
   case Kind::AtomicAdd:
     return (dialect_ == Dialect::OpenCl ? "weft_atomic_add_" + type(stmt.value->type) : "weft::atomic_add") + "(&" +

@@ -96,8 +96,10 @@ Value Lowering::inline_call(const clang::FunctionDecl* function, std::optional<P
   }
   const QualType type = function->getReturnType();
   const bool jumps = !returns_only_last(body, ast_);
-  if (jumps && !type->isVoidType())
+  if (jumps && !type->isVoidType()) {
     frame.result = allocate(type.getNonReferenceType(), "result");
+    frame.result->object->merges = true;
+  }
   frames_.push_back(std::move(frame));
   Frame& callee = frames_.back();
   const std::size_t first_statement = block_->size();
@@ -207,6 +209,8 @@ Place Lowering::bind(QualType type, const clang::Expr* init, const std::string& 
   }
   if (init != nullptr && type->isScalarType() && !type->isAnyComplexType())
     return hold(evaluate(init), type, name, temporary);
+  if (init != nullptr && !temporary && !vector_element(type).isNull())
+    return local_vector(type, init, name);
   const Place place = allocate(type, name, temporary);
   if (init != nullptr)
     initialise(place, type, init);

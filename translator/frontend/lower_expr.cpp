@@ -387,9 +387,11 @@ Value Lowering::choice(const clang::ConditionalOperator* expr) {
   const ir::Expr test = condition(expr->getCond());
   if (test->op == ir::Op::Constant)
     return evaluate(test->integer != 0 ? expr->getTrueExpr() : expr->getFalseExpr());
-  if (type->isPointerType() || type->isArrayType() || !vector_element(type).isNull())
+  if (type->isArrayType() || !vector_element(type).isNull())
     refuse("an array is chosen at run time", "choose it before the region, or swap the two");
   const Place result = type->isVoidType() ? Place{} : allocate(type, "choice");
+  if (result.object)
+    result.object->merges = true;
   const auto arm = [&](const clang::Expr* operand) {
     return conditionally([&] {
       const Value value = evaluate(operand);

@@ -207,6 +207,40 @@ Value Lowering::vector_method(const clang::CXXMethodDecl* method, const Place& v
   return {.place = iterator};
 }
 
+// A vector of numbers that is declared with its size, and keeps it, is an array.
+Place Lowering::local_vector(QualType type, const clang::Expr* init, const std::string& name) {
+  const QualType element = vector_element(type);
+  const auto* construction = dyn_cast<clang::CXXConstructExpr>(init->IgnoreImplicit());
+  if (construction == nullptr || construction->getNumArgs() < 2 ||
+      !construction->getConstructor()->getParamDecl(0)->getType()->isIntegerType() || !element->isArithmeticType())
+    leave_on_host("the code makes the vector '" + name + "' in a way that is not translated");
+  const ir::Expr size = freeze(ir::cast(ir::Type::Index, number(construction->getArg(0))), name + "_size");
+  const Place first{.array = run_time_array(name, element, size), .subscripts = {ir::integer(0)}};
+  const std::optional<Value> fill = construction->getNumArgs() == 3
+                                        ? std::optional(freeze(load(evaluate(construction->getArg(1)).place, element)))
+                                        : std::nullopt;
+  repeat(size, [&](const ir::Expr& k) {
+    fill ? store(advance(first, element, k), element, *fill) : clear(advance(first, element, k), element);
+  });
+  const Place vector = hold({.place = first}, ast_.getPointerType(element), name);
+  slot_at(vector).number = ir::make_var(name + "_size", ir::Type::Index, true);
+  emit(ir::declare(slot_at(vector).number, size));
+  return vector;
+}
+
+// libstdc++'s std::reduce first takes four elements at a time, and then the rest in a plain loop, which can do it all.
+bool Lowering::is_optional_unrolling(const clang::IfStmt* stmt) const {
+  const clang::FunctionDecl* function = frames_.back().function;
+  if (stretch_.options.exact || !stmt->isConstexpr() || stmt->getElse() != nullptr || !is_standard(function) ||
+      !llvm::is_contained({"reduce", "transform_reduce"}, function->getNameAsString()))
+    return false;
+  const std::vector<const clang::Stmt*> inside = substatements(stmt->getThen()),
+                                        around = substatements(function->getBody());
+  const auto position = llvm::find(around, stmt);
+  return inside.size() == 1 && llvm::isa<clang::WhileStmt>(inside[0]) && around.end() - position > 1 &&
+         llvm::isa<clang::ForStmt>(position[1]);
+}
+
 // Swaps two of the program's containers. Their sizes are assumed to be equal, so that they stay constants.
 void Lowering::exchange(const Place& a, const Place& b, QualType type) {
   const auto* record = type->getAsCXXRecordDecl();

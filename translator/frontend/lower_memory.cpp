@@ -90,6 +90,15 @@ ir::Array Lowering::shape_array(const std::string& name, QualType element, ir::S
   return array;
 }
 
+ir::Array Lowering::run_time_array(const std::string& name, QualType element, const ir::Expr& size) {
+  if (element->isVariablyModifiedType())
+    refuse("the rows of the local array '" + name + "' have a run-time size", "give it one dimension");
+  ir::Stmt declaration = ir::declare(shape_array(name, element, ir::Storage::Scratch));
+  declaration.value = ir::cast(ir::Type::Index, size);
+  emit(declaration);
+  return declaration.array;
+}
+
 // Scalars start at zero, which the program cannot tell from their being uninitialised.
 Place Lowering::allocate(QualType type, const std::string& name, bool temporary) {
   const Place root{.object = std::make_shared<Object>(), .path = name};
@@ -98,9 +107,16 @@ Place Lowering::allocate(QualType type, const std::string& name, bool temporary)
       const ir::Var var = slot_at(place).number = ir::make_var(place.path, type_of(part), temporary);
       emit(ir::declare(var, ir::number(0, var->type)));
     } else if (const clang::ArrayType* array = ast_.getAsArrayType(part)) {
-      if (!part->isConstantSizeType() || size_of(part) > max_local_bytes)
-        refuse("the local array '" + name + "' has a run-time size or more than 64 KiB",
-               "declare it before the region");
+      if (!part->isConstantSizeType() || size_of(part) > max_local_bytes) {
+        const auto* variable = dyn_cast<clang::VariableArrayType>(array);
+        const ir::Expr size = variable != nullptr
+                                  ? number(variable->getSizeExpr())
+                                  : ir::integer(llvm::cast<clang::ConstantArrayType>(array)->getSExtSize());
+        if (variable != nullptr && !llvm::isa<clang::VariableArrayType>(part.getTypePtr()))
+          refuse("the size of '" + name + "' was fixed by a typedef");
+        slot_at(place).array = run_time_array(place.path, array->getElementType(), size);
+        return;
+      }
       const ir::Array local = slot_at(place).array =
           shape_array(place.path, array->getElementType(), ir::Storage::Local);
       local->rows = ir::integer(llvm::cast<clang::ConstantArrayType>(array)->getSExtSize());
@@ -271,15 +287,6 @@ Place Lowering::advance(Place pointee, QualType pointee_type, const ir::Expr& st
     refuse("a pointer steps from one variable or member to the next");
   pointee.subscripts.back() = pointee.subscripts.back() + distance;
   return pointee;
-}
-
-// Numbers that compare and subtract as the two pointers do.
-std::pair<ir::Expr, ir::Expr> Lowering::positions(const Place& a, const Place& b) const {
-  if (!a.array || a.array != b.array || a.subscripts.size() != b.subscripts.size() || a.offset != b.offset ||
-      a.field_subscript || b.field_subscript ||
-      !std::equal(a.subscripts.begin(), a.subscripts.end() - 1, b.subscripts.begin(), ir::same))
-    refuse("pointers that may lie in different arrays are compared", "use a pointer and a count");
-  return {a.subscripts.back(), b.subscripts.back()};
 }
 
 ir::Expr Lowering::freeze(const ir::Expr& value, const std::string& name) {

@@ -54,7 +54,7 @@ void Lowering::bind_pointer(Slot& slot, const Place& pointee, const std::string&
   slot.pointee = freeze(Value{.place = pointee}).place;
   slot.moving.reset();
   if (moving_pointers_.contains(slot.key) && pointee.array) {
-    slot.moving = ir::make_var(name, ir::Type::Index, true);
+    slot.moving = ir::make_var(name.starts_with("__") ? "i" : name, ir::Type::Index, true);
     emit(ir::declare(slot.moving, slot.pointee->subscripts.back()));
     slot.pointee->subscripts.back() = slot.moving;
   }
@@ -68,7 +68,14 @@ void Lowering::store_pointer(const Place& place, QualType type, const Place& poi
   Slot& slot = slot_at(place);
   if (place.object->source && !slot.home && !is_dead_after(place))
     load_pointer(place, type);
-  if (!slot.home && (!slot.pointee || !slot.read || slot.scope == scope_))
+  if (place.object->merges && !slot.pointee && pointee.subscripts.size() == 1 && !pointee.field_subscript) {
+    slot.moving = ir::make_var(place.path, ir::Type::Index, true);
+    prologue_.push_back(ir::declare(slot.moving, ir::integer(0)));
+    slot.pointee = pointee;
+    slot.pointee->subscripts = {slot.moving};
+    slot.read = true;
+  }
+  if (!slot.home && !(place.object->merges && slot.moving) && (!slot.pointee || !slot.read || slot.scope == scope_))
     return bind_pointer(slot, pointee, place.path);
 
   if (differ_only_in_position(*slot.pointee, pointee)) {
@@ -81,7 +88,11 @@ void Lowering::store_pointer(const Place& place, QualType type, const Place& poi
     return emit(ir::assign(slot.moving, pointee.subscripts.back()));
   }
   if (!slot.home || !is_start(*slot.pointee) || !is_start(pointee))
-    refuse("'" + place.path + "' is pointed at another array in a way that is not a swap");
+    refuse(place.object->merges ? "an array is chosen at run time"
+                                : "'" + place.path + "' is pointed at another array in a way that is not a swap",
+           "choose it before the region, or swap the two");
+  not_a_swap_ = {location_of(ast_.getSourceManager(), here_),
+                 "'" + place.path + "' is pointed at another array in a way that is not a swap"};
   swap_storage(slot, pointee.array);
 }
 
@@ -112,7 +123,7 @@ void Lowering::swap_storage(Slot& slot, const ir::Array& wanted_array) {
 void Lowering::require_pointers_at_home() const {
   for (const auto& weak : slots_)
     if (const auto slot = weak.lock(); slot && slot->home && slot->pointee->array != slot->home)
-      refuse("'" + slot->home->name + "' is pointed at another array in a way that is not a swap");
+      throw ir::Refusal(not_a_swap_);
 }
 
 // `p->x` names a member of one object, which is then treated like any of the program's variables.
@@ -130,13 +141,35 @@ ir::Expr Lowering::is_non_null(const Place& pointee) {
     return ir::boolean(!pointee.is_null());
   if (binding->holder != Holder::Pointer || !is_start(pointee))
     refuse("a pointer is compared with null", "test it before the region");
-  pinned_.insert(pointee.array);
-  ir::Var& address = addresses_[pointee.array];
+  return ir::unequal(address_of(pointee.array), ir::integer(0, ir::Type::I64));
+}
+
+ir::Expr Lowering::address_of(const ir::Array& array) {
+  pinned_.insert(array);
+  ir::Var& address = addresses_[array];
   if (!address) {
-    address = program_scalar(holders_.at(pointee.array), ir::Type::I64);
+    address = program_scalar(holders_.at(array), ir::Type::I64);
     address->name += "_address";
   }
-  return ir::unequal(address, ir::integer(0, ir::Type::I64));
+  return address;
+}
+
+// Numbers that compare and subtract as the two pointers do.
+std::pair<ir::Expr, ir::Expr> Lowering::positions(const Place& a, const Place& b) {
+  if (differ_only_in_position(a, b))
+    return {a.subscripts.back(), b.subscripts.back()};
+  // A range that was made before the region: the two pointers lie some whole number of elements apart.
+  const auto has_address = [&](const Place& p) {
+    return p.array && p.array->dimensions() == 1 && p.offset == 0 && !p.field_subscript &&
+           binding_of(p.array) != nullptr && binding_of(p.array)->holder != Holder::Itself;
+  };
+  if (!has_address(a) || !has_address(b) || a.array->element_size() != b.array->element_size())
+    refuse("pointers that may lie in different arrays are compared", "use a pointer and a count");
+  const ir::Expr bytes = ir::cast(ir::Type::Index, address_of(b.array) - address_of(a.array));
+  const ir::Expr size = ir::integer(a.array->element_size());
+  prologue_.push_back(ir::assume(ir::equal(ir::binary(ir::Op::Mod, bytes, size), ir::integer(0)),
+                                 "'" + a.array->name + "' and '" + b.array->name + "' lie in different arrays", {}));
+  return {a.subscripts[0], b.subscripts[0] + bytes / size};
 }
 
 } // namespace weft::frontend

@@ -87,7 +87,7 @@ ir::Block Lowering::conditionally(llvm::function_ref<void()> generate) {
   ir::Block block = capture(generate);
   for (const auto& [slot, array] : before)
     if (slot->pointee && slot->pointee->array != array)
-      refuse("pointers are reassigned in a way that is not a swap");
+      throw ir::Refusal(not_a_swap_);
   for (const auto& weak : slots_)
     if (const auto slot = weak.lock(); slot && slot->scope == scope_ && !slot->home) {
       slot->pointee.reset();
@@ -203,6 +203,8 @@ void Lowering::declaration(const clang::VarDecl* var) {
 }
 
 void Lowering::branch(const clang::IfStmt* stmt) {
+  if (is_optional_unrolling(stmt))
+    return;
   statement(stmt->getInit());
   statement(stmt->getConditionVariableDeclStmt());
   const ir::Expr test = stmt->isConsteval() ? ir::boolean(stmt->isNegatedConsteval()) : condition(stmt->getCond());

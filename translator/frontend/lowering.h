@@ -100,6 +100,8 @@ private:
   std::optional<Value> math_call(llvm::StringRef name, const clang::FunctionDecl* function, Operands operands);
   Value vector_method(const clang::CXXMethodDecl* method, const Place& vector, QualType type, Operands operands);
   Value memory_call(llvm::StringRef name, Operands operands);
+  Place local_vector(QualType type, const clang::Expr* init, const std::string& name);
+  [[nodiscard]] bool is_optional_unrolling(const clang::IfStmt* stmt) const;
   void exchange(const Place& a, const Place& b, QualType type);
 
   // lower_complex.cpp
@@ -121,6 +123,7 @@ private:
   std::int64_t size_of(QualType type) const;
   Place allocate(QualType type, const std::string& name, bool temporary = true);
   Place hold(const Value& value, QualType type, const std::string& name, bool temporary = true);
+  ir::Array run_time_array(const std::string& name, QualType element, const ir::Expr& size);
   ir::Array shape_array(const std::string& name, QualType element, ir::Storage storage);
   ir::Expr scalar_at(const Place& place, QualType type);
   Value load(const Place& place, QualType type);
@@ -130,7 +133,7 @@ private:
   void clear(const Place& place, QualType type);
   Place decay(const Place& place, QualType array_type);
   Place advance(Place pointee, QualType pointee_type, const ir::Expr& steps) const;
-  std::pair<ir::Expr, ir::Expr> positions(const Place& a, const Place& b) const;
+  std::pair<ir::Expr, ir::Expr> positions(const Place& a, const Place& b);
   ir::Expr freeze(const ir::Expr& value, const std::string& name = "value");
   Value freeze(Value value);
 
@@ -141,6 +144,7 @@ private:
   void swap_storage(Slot& slot, const ir::Array& wanted);
   void require_pointers_at_home() const;
   Place dereference(const Place& pointee, QualType type);
+  ir::Expr address_of(const ir::Array& array);
   ir::Expr is_non_null(const Place& pointee);
 
   // lower_program.cpp
@@ -167,6 +171,7 @@ private:
   ir::Block prologue_; // Declarations that the whole stretch sees.
   std::deque<Frame> frames_;
   clang::SourceLocation here_; // In the region's own text, however deep the inlining.
+  ir::Refusal not_a_swap_;     // For the latest assignment that may turn out to be none.
   std::size_t statement_count_ = 0;
   std::vector<std::weak_ptr<Slot>> slots_;
   std::vector<std::weak_ptr<Object>> stand_ins_;

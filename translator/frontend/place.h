@@ -30,7 +30,8 @@ struct Place {
   [[nodiscard]] Place member(std::int64_t bytes, const std::string& name) const {
     Place result = *this;
     result.offset += bytes;
-    result.path += (path.empty() || name.empty() ? "" : ".") + name;
+    if (!name.empty() && !name.starts_with("M_")) // The standard library's own members mean nothing to users.
+      result.path += (path.empty() ? "" : ".") + name;
     return result;
   }
 };
@@ -60,6 +61,7 @@ struct Object {
   std::optional<ir::Source> source{};     // Set if the program owns it, and not the stretch.
   const clang::ValueDecl* root = nullptr; // The variable that is this object.
   bool read_only = false;                 // A copy that stands in for one of several lvalues.
+  bool merges = false;                    // Every way through the code stores into it before it is read.
   // Such a copy is right only until one of these is stored.
   ir::Effects originals{};
   unsigned scope = 0;

@@ -48,7 +48,7 @@ std::string identifier_from(std::string_view text) {
       name += '_';
   if (name.ends_with('_'))
     name.pop_back();
-  return name.empty() || std::isdigit(name[0]) != 0 ? "v" + name : name;
+  return name.empty() || name.starts_with("weft_") || std::isdigit(name[0]) != 0 ? "v" + name : name;
 }
 
 } // namespace weft::ir

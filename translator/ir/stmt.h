@@ -13,7 +13,8 @@ using Block = std::vector<Stmt>;
 
 enum class Kind : std::uint8_t {
   Declare,      // var = value. It lives to the end of the block.
-  DeclareArray, // array, uninitialised. It lives to the end of the block.
+  DeclareArray, // array, uninitialised. It lives to the end of the block. Until the guard pass, value is a run-time
+                // size.
   Assign,       // target = value, where target is a Variable or an Element.
   AtomicAdd,    // target += value, on a GPU.
   If,           // if (value) body else otherwise.

@@ -33,7 +33,10 @@ void verify_block(Stmts block, VarSet visible) {
       if (*expr)
         for_each_node(*expr, [&](const Expr& node) { verify_node(node, visible); });
     if (stmt.value) {
-      const Type wanted = stmt.target ? stmt.target->type : stmt.var ? stmt.var->type : Type::Bool;
+      const Type wanted = stmt.target  ? stmt.target->type
+                          : stmt.var   ? stmt.var->type
+                          : stmt.array ? Type::Index
+                                       : Type::Bool;
       require(stmt.value->type == wanted, "a statement's value has the wrong type");
     }
     if (stmt.kind == Kind::For)

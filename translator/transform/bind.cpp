@@ -15,6 +15,8 @@ VarSet variables_used(const Stretch& stretch, const Effects& effects) {
   used.insert(effects.assigned.begin(), effects.assigned.end());
   used.merge(effects_of(stretch.inspector).read);
   std::vector<Expr> exprs = {stretch.total_work, stretch.launches};
+  for (const auto& kernel : kernels_of(stretch.body))
+    exprs.insert(exprs.end(), kernel->scalars.begin(), kernel->scalars.end());
   for (const Check& check : stretch.checks)
     exprs.push_back(check.condition);
   for (const auto& [array, spans] : stretch.spans) {

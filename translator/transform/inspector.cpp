@@ -92,7 +92,9 @@ std::optional<Block> inspect(Block body, const Spans& spans, const VarSet& parti
   const bool sees_own_stores = std::ranges::any_of(effects_of(body).loaded, [&](const Array& array) {
     return effects.stored.contains(array) || effects.swapped.contains(array);
   });
-  return sees_own_stores ? std::nullopt : std::optional(body);
+  const bool needs_heap =
+      any_stmt(body, [](const Stmt& stmt) { return stmt.array && stmt.array->storage == Storage::Scratch; });
+  return sees_own_stores || needs_heap ? std::nullopt : std::optional(body);
 }
 
 } // namespace

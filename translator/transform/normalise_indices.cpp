@@ -24,9 +24,10 @@ private:
     known_ = &known;
     location_ = stmt.location;
     original_ = stmt.value;
-    for (Expr* expr : {&stmt.target, &stmt.value})
-      if (*expr)
-        *expr = normalised(*expr);
+    if (stmt.target && stmt.target->array)
+      stmt.target = normalised(stmt.target);
+    if (stmt.value)
+      stmt.value = stmt.kind == Kind::DeclareArray ? index(stmt.value) : normalised(stmt.value);
     if (stmt.kind == Kind::For) {
       stmt.begin = index(stmt.begin);
       stmt.end = index(stmt.end);
@@ -78,6 +79,12 @@ private:
     if (!is_predictable(a) || !is_predictable(b))
       return {};
     const std::size_t before = assumptions_.size();
+    if (a->type == Type::U64 && a->op == Op::Sub && comparison->op <= Op::Ge) { // A negative difference is huge.
+      const Expr p = exact(a[0]), q = exact(a[1]), limit = exact(b);
+      if (p && q && limit)
+        return comparison->op <= Op::Le ? both(at_most(q, p), binary(comparison->op, p - q, limit))
+                                        : either(less(p, q), binary(comparison->op, p - q, limit));
+    }
     const Expr x = compared_value(a), y = compared_value(b);
     if (!x || !y)
       assumptions_.resize(before);
@@ -252,7 +259,16 @@ void normalise_indices(Stretch& stretch) {
 
 void discharge_assumptions(Affine& affine, Stretch& stretch) {
   analysis::derive_checks(affine, stretch);
-  expand(stretch.body, [](Stmt stmt) { return stmt.kind == Kind::Assume ? Block{} : Block{std::move(stmt)}; });
+  const analysis::Scope scope(stretch.body);
+  expand(stretch.body, [&](Stmt stmt) {
+    if (stmt.kind == Kind::DeclareArray && stmt.value) {
+      if (!scope.is_invariant(stmt.value) || may_trap(stmt.value))
+        throw Refusal{stmt.location, "the size of '" + stmt.array->name + "' is not known before the loops start",
+                      "give it the largest size that it needs"};
+      stmt.array->rows = max(std::exchange(stmt.value, {}), integer(1));
+    }
+    return stmt.kind == Kind::Assume ? Block{} : Block{std::move(stmt)};
+  });
   simplify(stretch);
 }
 

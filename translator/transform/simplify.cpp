@@ -65,14 +65,24 @@ private:
   std::map<Var, int, ById> reads_;
 };
 
-// if (c) x = a; else x = b;  becomes  x = c ? a : b;
-Block select_instead_of_branch(Stmt stmt) {
-  if (stmt.kind == Kind::If && stmt.body.size() == 1 && stmt.otherwise.size() == 1 &&
-      stmt.body[0].kind == Kind::Assign && stmt.body[0].target->var &&
-      assigns(stmt.otherwise[0], stmt.body[0].target->var))
-    return {
-        assign(stmt.body[0].target, select(stmt.value, stmt.body[0].value, stmt.otherwise[0].value), stmt.location)};
-  return {std::move(stmt)};
+// A choice between values is an expression, and a choice between updates is a branch:
+// x = c ? a : b, but if (c) x += a; else x -= b.
+Block normalise_choice(Stmt stmt) {
+  const Var var = stmt.kind == Kind::Assign ? stmt.target->var : nullptr;
+  if (var && stmt.value->op == Op::Select && mentions(stmt.value, var) && !mentions(stmt.value[0], var)) {
+    Stmt branch = if_then(stmt.value[0], {assign(var, stmt.value[1], stmt.location)},
+                          {assign(var, stmt.value[2], stmt.location)});
+    branch.location = stmt.location;
+    return {branch};
+  }
+  if (stmt.kind != Kind::If || stmt.body.size() != 1 || stmt.otherwise.size() != 1 || stmt.body[0].kind != Kind::Assign)
+    return {std::move(stmt)};
+  const Stmt &then = stmt.body[0], &otherwise = stmt.otherwise[0];
+  const Var chosen = then.target->var;
+  if (!chosen || !assigns(otherwise, chosen) ||
+      (!mentions(stmt.value, chosen) && (mentions(then.value, chosen) || mentions(otherwise.value, chosen))))
+    return {std::move(stmt)};
+  return {assign(chosen, select(stmt.value, then.value, otherwise.value), stmt.location)};
 }
 
 std::size_t size_of(const Block& block) {
@@ -90,7 +100,7 @@ void simplify(Stretch& stretch) {
     localise(stretch.body, live);
     Propagation(stretch.body).walk(stretch.body);
     remove_dead_code(stretch.body, live);
-    expand(stretch.body, select_instead_of_branch);
+    expand(stretch.body, normalise_choice);
   }
 }
 
