@@ -18,9 +18,9 @@ namespace {
 struct Threshold {
   double total, per_launch, per_byte;
 };
-constexpr Threshold cpu_threshold{30e3, 10e3, 0};
-constexpr Threshold ranks_threshold{10e6, 200e3, 8};
-constexpr Threshold gpu_threshold{4e9, 1e6, 32}; // Starting CUDA takes about 0.3 s.
+constexpr Threshold cpu_threshold{60e3, 50e3, 0};
+constexpr Threshold ranks_threshold{30e6, 500e3, 32};
+constexpr Threshold gpu_threshold{2e10, 2e6, 64}; // Starting CUDA takes about 0.3 s.
 
 constexpr int chunks_per_thread_if_uneven = 8;
 

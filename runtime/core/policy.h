@@ -17,7 +17,7 @@ Placement place(const Call& call);
 bool may_leave_process(const Call& call);
 
 // A launch with fewer operations is over before another thread could help.
-inline constexpr double least_threaded_work = 20e3;
+inline constexpr double least_threaded_work = 40e3;
 
 struct Split {
   int threads, chunks;

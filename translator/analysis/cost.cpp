@@ -31,8 +31,10 @@ Expr times(const Expr& a, const Expr& b) {
 int operations_in(const Expr& expr) {
   if (expr->op == Op::Element)
     return 1;
-  int count = expr->op == Op::Call                         ? (expr->name == "fabs" ? 1 : 20)
-              : expr->op == Op::Div || expr->op == Op::Mod ? 4
+  int count = expr->op == Op::Call                         ? (expr->name == "fabs"   ? 1
+                                                              : expr->name == "sqrt" ? 12
+                                                                                     : 100)
+              : expr->op == Op::Div || expr->op == Op::Mod ? 12
               : expr->op > Op::Cast                        ? 1
                                                            : 0;
   for (const Expr& operand : expr->operands)
@@ -91,12 +93,13 @@ void visit_at_depth(Stmts stmts, int depth, const std::function<void(const Stmt&
 
 } // namespace
 
-Expr work_of(Stmts stmts, const VarSet& unknown) {
+Expr work_of(Stmts stmts, const VarSet& unknown, bool as_written) {
   return Estimator(unknown,
-                   [](const Stmt& stmt) {
+                   [&](const Stmt& stmt) {
                      // A plain loop waits for each addition of a floating-point sum, and gains that much more.
-                     const bool waits = stmt.target && is_real(stmt.target->type) && added_to(stmt.target, stmt.value);
-                     return stmt.kind == Kind::Assume || !stmt.value ? 0 : operations_in(stmt.value) + (waits ? 8 : 1);
+                     const bool waits =
+                         as_written && stmt.target && is_real(stmt.target->type) && added_to(stmt.target, stmt.value);
+                     return stmt.kind == Kind::Assume || !stmt.value ? 0 : operations_in(stmt.value) + (waits ? 60 : 1);
                    })
       .total(stmts);
 }

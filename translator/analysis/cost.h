@@ -5,8 +5,9 @@
 
 namespace weft::analysis {
 
-// The operations that the statements perform, as a double. It uses none of the variables in `unknown`.
-ir::Expr work_of(ir::Stmts stmts, const ir::VarSet& unknown);
+// The operations that the statements perform, as a double, where one is an addition in one SIMD lane. It uses none of
+// the variables in `unknown`. `as_written` asks for the cost of the original loops, and not of a kernel.
+ir::Expr work_of(ir::Stmts stmts, const ir::VarSet& unknown, bool as_written);
 // How many parallel kernels a driver launches on a CPU.
 ir::Expr launches_of(ir::Stmts driver, const ir::VarSet& unknown);
 // A typical trip count of the innermost of nested For loops.

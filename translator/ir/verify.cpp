@@ -67,6 +67,9 @@ void verify(const Stretch& stretch) {
     if (array.row_size)
       visible.insert(array.row_size);
   verify_block(stretch.body, visible);
+  for (const auto& [array, span] : stretch.inspected)
+    visible.insert({span.first[0]->var, span.last[0]->var});
+  verify_block(stretch.inspector, visible);
 }
 
 } // namespace weft::ir

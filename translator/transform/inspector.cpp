@@ -68,18 +68,17 @@ std::optional<Block> inspect(Block body, const Spans& spans, const VarSet& parti
     result.push_back(std::move(stmt));
     return result;
   });
+  const auto only_ends_loop = [&](const Stmt& stmt) {
+    return in_driver(stmt) && stmt.otherwise.empty() && (stmt.kind == Kind::While || ends_loop.contains(&*stmt.value));
+  };
   // What the spans depend on, were those loops to run once.
   Block flattened = body;
-  expand(flattened, [&](Stmt stmt) {
-    return in_driver(stmt) && stmt.otherwise.empty() && stmt.kind != Kind::For ? std::move(stmt.body)
-                                                                               : Block{std::move(stmt)};
-  });
+  expand(flattened, [&](Stmt stmt) { return only_ends_loop(stmt) ? std::move(stmt.body) : Block{std::move(stmt)}; });
   const VarSet fed = defined_in(slice(flattened, wanted));
   // A loop around the kernels need run only once if each round uses the same elements. The test that ends it may need
   // results, so it is taken to run; the entry makes sure that no index array is null.
   expand(body, [&](Stmt stmt) {
-    if ((stmt.kind != Kind::For && !in_driver(stmt)) || (stmt.kind == Kind::If && !ends_loop.contains(&*stmt.value)) ||
-        stmt.body.empty())
+    if ((stmt.kind != Kind::For && !only_ends_loop(stmt)) || stmt.body.empty())
       return Block{std::move(stmt)};
     const Block core = slice(stmt.body, fed);
     const bool carries =
@@ -94,7 +93,10 @@ std::optional<Block> inspect(Block body, const Spans& spans, const VarSet& parti
   });
   const bool needs_heap =
       any_stmt(body, [](const Stmt& stmt) { return stmt.array && stmt.array->storage == Storage::Scratch; });
-  return sees_own_stores || needs_heap ? std::nullopt : std::optional(body);
+  // A kernel's floating-point sum may round otherwise than the inspector's.
+  const bool rounds = std::ranges::any_of(defined_in(body),
+                                          [&](const Var& var) { return is_real(var->type) && partial.contains(var); });
+  return sees_own_stores || needs_heap || rounds ? std::nullopt : std::optional(body);
 }
 
 } // namespace

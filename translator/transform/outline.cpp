@@ -105,7 +105,8 @@ void free_inner_loops(const Setting& setting, Block& block) {
     if (!stmt.otherwise.empty())
       free_inner_loops(setting.inside(stmt, true), stmt.otherwise);
     std::optional<Block> freed;
-    if (stmt.kind == Kind::For && stmt.promises.proof == Promises::Proof::None && !classify(setting, stmt).is_parallel() && !(freed = promote_elements(setting, stmt)))
+    if (stmt.kind == Kind::For && stmt.promises.proof == Promises::Proof::None &&
+        !classify(setting, stmt).is_parallel() && !(freed = promote_elements(setting, stmt)))
       freed = split_at_pivot(setting, stmt);
     append(result, freed ? std::move(*freed) : Block{std::move(stmt)});
   }
@@ -187,7 +188,7 @@ private:
     kernel.chunk_begin = make_var(loop.var->name + "_begin", Type::Index);
     kernel.chunk_end = make_var(loop.var->name + "_end", Type::Index);
     kernel.footprints = footprints_of(setting, kernel);
-    kernel.work = work_of(loop, defined_in(loop));
+    kernel.work = work_of(loop, defined_in(loop), false);
     kernel.uneven = any_stmt(loop.body, [&](const Stmt& inner) {
       const Expr trips = inner.kind == Kind::For ? Polynomial(inner.end - inner.begin).to_expr() : inner.value;
       return inner.kind == Kind::While || early_exit_of(inner) != nullptr ||

@@ -69,7 +69,8 @@ std::optional<Block> as_scan(const Setting& setting, const Stmt& loop, const Ver
   std::vector<Reduction> reductions;
   for (const Var& var : verdict.carried) {
     std::optional<Reduction> reduction = recognise_reduction(folding, var, setting.options.exact);
-    if (!reduction)
+    // A block's product may overflow where the running product does not.
+    if (!reduction || (is_real(var->type) && reduction->simd_operator == "*"))
       return std::nullopt;
     reductions.push_back(std::move(*reduction));
   }

@@ -284,7 +284,7 @@ void schedule(Affine& affine, Stretch& stretch) {
   };
   derive_spans(affine, original, in_driver, stretch);
   const VarSet unknown = defined_in(original);
-  stretch.total_work = work_of(original, unknown);
+  stretch.total_work = work_of(original, unknown, true);
   stretch.launches = launches_of(driver, defined_in(driver));
   stretch.body = std::move(driver);
   add_inspector(original, in_driver, stretch);
