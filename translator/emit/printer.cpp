@@ -59,6 +59,9 @@ bool is_wide(const Expr& expr) {
   return std::any_of(expr->operands.begin() + (expr->op == Op::Select ? 1 : 0), expr->operands.end(), is_wide);
 }
 
+// An Index has 32 bits in some GPU kernels, and memory must look the same to all.
+Type stored_as(Type type) { return type == Type::Index ? Type::I64 : type; }
+
 } // namespace
 
 std::string type_name(Type type, Dialect dialect) {
@@ -95,7 +98,7 @@ std::string Records::definitions(Dialect dialect) const {
     for (const std::size_t k : order) {
       const Field& field = array->fields[k];
       pad_to(field.offset);
-      text += emit::type_name(field.type, dialect) + " " + record.fields[k] +
+      text += emit::type_name(stored_as(field.type), dialect) + " " + record.fields[k] +
               (field.count > 1 ? "[" + std::to_string(field.count) + "]" : "") + ";\n";
       size = field.offset + field.count * size_of(field.type);
     }
@@ -106,7 +109,7 @@ std::string Records::definitions(Dialect dialect) const {
 }
 
 std::string Printer::element_type(const Array& array) {
-  return array->record_size != 0 ? records_.type_name(array) : type(array->type);
+  return array->record_size != 0 ? records_.type_name(array) : type(stored_as(array->type));
 }
 
 std::string Printer::print_constant(const Expr& expr) const {

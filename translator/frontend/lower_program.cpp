@@ -38,7 +38,7 @@ Place Lowering::program_variable(const clang::ValueDecl* var) {
   const bool in_scope = frames_.size() == 1 || (variable != nullptr && variable->isStaticLocal() &&
                                                 var->getParentFunctionOrMethod() == &around_.function);
   const std::string expression = qualified_name(*var, ast_);
-  if (!llvm::isa<clang::VarDecl, clang::BindingDecl>(var) || name.empty() || name.starts_with("weft_") ||
+  if (!llvm::isa<clang::VarDecl, clang::BindingDecl>(var) || name.empty() ||
       expression.find('(') != std::string::npos || var->isLocalExternDecl() ||
       (variable != nullptr && variable->isParameterPack()) ||
       (!in_scope && (!global || (var->isCXXClassMember() && var->getAccess() != clang::AS_public))))

@@ -12,6 +12,12 @@ namespace weft::frontend {
 using clang::SourceLocation;
 using Passing = ir::Argument::Passing;
 
+std::string Rewriter::unused_name(std::string name) const {
+  while (ast_.Idents.find(name) != ast_.Idents.end())
+    name += "_x";
+  return name;
+}
+
 void Rewriter::edit(SourceLocation location, unsigned length, int order, std::string text) {
   const auto [file, offset] = sources_.getDecomposedLoc(location);
   edits_[file].insert({offset, length, order, std::move(text)});
@@ -70,12 +76,12 @@ void Rewriter::wrap(const Site& site, const std::string& call, const std::string
   const int length = static_cast<int>(sources_.getFileOffset(site.end) - sources_.getFileOffset(site.begin));
   edit(site.begin, 0, -length,
        "{" + indented("WEFT_BEGIN_CALL\n" + call + "WEFT_END_CALL\n", "  ") +
-           (on_done.empty() ? indented("if (weft_outcome != WEFT_DONE) {", "  ")
-                            : indented("if (weft_outcome == WEFT_DONE) {", "  ") + indented(on_done, "    ") +
+           (on_done.empty() ? indented("if (" + outcome_ + " != WEFT_DONE) {", "  ")
+                            : indented("if (" + outcome_ + " == WEFT_DONE) {", "  ") + indented(on_done, "    ") +
                                   indented("} else {", "  ")) +
            line_directive(site.begin));
   edit(site.end, 0, std::numeric_limits<int>::min() + length,
-       indented("if (weft_outcome == WEFT_COMPARE) {", "    ") +
+       indented("if (" + outcome_ + " == WEFT_COMPARE) {", "    ") +
            indented(before_comparing + "weft_compare();", "      ") + indented("  }\n}", "  ") + margin + "}" +
            line_directive(site.end));
 }
@@ -85,7 +91,7 @@ void Rewriter::call_directly(const PlacedStretch& placed) {
   std::string copies, on_done, before_comparing;
   std::vector<std::string> values;
   for (const ir::Argument& argument : stretch.arguments) {
-    const std::string copy = "weft_copy_" + argument.name;
+    const std::string copy = unused_name("weft_copy_" + argument.name);
     values.push_back(argument.passing == Passing::Copy ? "&" + copy : pass(argument));
     if (argument.passing == Passing::Copy) {
       copies += "__typeof__(" + argument.expression + ") " + copy + " = " + argument.expression + ";\n";
@@ -94,8 +100,8 @@ void Rewriter::call_directly(const PlacedStretch& placed) {
     }
   }
   wrap(placed.site,
-       copies + "const int weft_outcome = " + declare_entry(stretch) + "(" + llvm::join(values, ", ") + ");\n", on_done,
-       before_comparing);
+       copies + "const int " + outcome_ + " = " + declare_entry(stretch) + "(" + llvm::join(values, ", ") + ");\n",
+       on_done, before_comparing);
 }
 
 // The call passes every argument that any instantiation needs to a function at the end of the file, where all the
@@ -133,7 +139,7 @@ void Rewriter::call_by_instance(const std::vector<const PlacedStretch*>& instanc
   const std::string signature = "static int " + name + "(" + llvm::join(parameters, ", ") + ")";
   prologue_ += signature + ";\n";
   epilogue_ += signature + " {\n" + body + "  return WEFT_RUN_ORIGINAL;\n}\n";
-  wrap(instances[0]->site, "const int weft_outcome = " + name + "(" + llvm::join(values, ", ") + ");\n", "", "");
+  wrap(instances[0]->site, "const int " + outcome_ + " = " + name + "(" + llvm::join(values, ", ") + ");\n", "", "");
 }
 
 void Rewriter::make_captures_explicit(const clang::CXXRecordDecl& closure) {

@@ -29,6 +29,7 @@ private:
   };
 
   void edit(clang::SourceLocation location, unsigned length, int order, std::string text);
+  [[nodiscard]] std::string unused_name(std::string name) const;
   void wrap(const Site& site, const std::string& before, const std::string& on_done,
             const std::string& before_comparing);
   void call_directly(const PlacedStretch& placed);
@@ -43,6 +44,7 @@ private:
   const Marks& marks_;
   const clang::SourceManager& sources_;
   std::string stem_;
+  std::string outcome_ = unused_name("weft_outcome");
   std::map<clang::FileID, std::set<Edit>> edits_;
   std::string prologue_, epilogue_;
   std::map<std::string, std::string> accessors_; // By the global's name.

@@ -73,7 +73,7 @@ void accumulate_in(const Setting& setting, Stmt& loop, std::vector<Var> counters
 
 } // namespace
 
-std::optional<Block> promote_elements(const Setting& setting, const Stmt& loop) {
+std::optional<Block> promote_elements(const Setting& setting, const Stmt& loop, const ArraySet& accumulated) {
   if (loop.kind != Kind::For || contains(loop, Kind::Swap))
     return std::nullopt;
   const Scope scope(loop);
@@ -91,8 +91,11 @@ std::optional<Block> promote_elements(const Setting& setting, const Stmt& loop) 
         make_var(cell->array->name + (cell->field >= 0 ? "_" + cell->array->fields[cell->field].name : "") + "_element",
                  cell->type);
     rewrite(promoted.body, replacing(cell, scalar));
-    before.push_back(declare(scalar, cell, stmt.location));
-    after.push_back(assign(cell, scalar, stmt.location));
+    const bool adds = accumulated.contains(cell->array);
+    const Type wide = size_of(cell->type) < 4 ? Type::I32 : cell->type;
+    before.push_back(declare(scalar, adds ? negate(number(0, cell->type)) : cell, stmt.location));
+    after.push_back(
+        assign(cell, adds ? cast(cell->type, cast(wide, cell) + cast(wide, scalar)) : scalar, stmt.location));
   }
   if (before.empty())
     return std::nullopt;

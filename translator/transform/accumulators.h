@@ -7,8 +7,10 @@
 
 namespace weft::transform {
 
-// Keeps each element that the loop updates throughout in a scalar. Empty if there is none.
-std::optional<ir::Block> promote_elements(const analysis::Setting& setting, const ir::Stmt& loop);
+// Keeps each element that the loop updates throughout in a scalar. Empty if there is none. Other threads add to the
+// `accumulated` arrays too, so there the scalar starts at zero and is added in the end.
+std::optional<ir::Block> promote_elements(const analysis::Setting& setting, const ir::Stmt& loop,
+                                          const ir::ArraySet& accumulated = {});
 
 // `s = a[i - 1]; a[i] = f(s)` becomes a loop that carries `s`. Empty unless it has that form.
 std::optional<ir::Block> carry_in_scalar(const analysis::Setting& setting, const ir::Stmt& loop);

@@ -230,7 +230,7 @@ bool fits_32_bits(const Expr& expr, const VarSet& own, bool may_wrap) {
     return std::ranges::all_of(expr->operands, [&](const Expr& e) { return fits_32_bits(e, own, wrap); });
   };
   if (expr->op == Op::Element || expr->type != Type::Index)
-    return operands_fit(expr->op == Op::Element);
+    return expr->type != Type::Index && operands_fit(expr->op == Op::Element);
   const auto is_small = [](const Expr& e) { return e->op == Op::Constant && std::abs(e->integer) <= 4; };
   if (expr->op == Op::Constant)
     return std::abs(expr->integer) < (1 << 27);
@@ -251,6 +251,8 @@ void lower_for_gpu(const Setting& setting, const Stmt& original, Kernel& kernel)
     return std::ranges::any_of(std::array{stmt.target, stmt.value, stmt.begin, stmt.end},
                                [&](const Expr& e) { return e && !fits_32_bits(e, own, false); });
   });
+  kernel.always_wide |=
+      std::ranges::any_of(state_of(kernel.reductions), [](const Var& var) { return var->type == Type::Index; });
   kernel.spread = {integer(1), integer(1), integer(1)};
   Block shared, work;
   if (std::ranges::any_of(kernel.reductions, &Reduction::ordered)) {

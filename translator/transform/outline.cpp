@@ -97,16 +97,16 @@ void outline_sequential(Block& driver) {
 }
 
 // Makes inner loops parallel where a scalar or a split does.
-void free_inner_loops(const Setting& setting, Block& block) {
+void free_inner_loops(const Setting& setting, Block& block, const ArraySet& accumulated) {
   Block result;
   for (Stmt& stmt : block) {
     if (!stmt.body.empty())
-      free_inner_loops(setting.inside(stmt), stmt.body);
+      free_inner_loops(setting.inside(stmt), stmt.body, accumulated);
     if (!stmt.otherwise.empty())
-      free_inner_loops(setting.inside(stmt, true), stmt.otherwise);
+      free_inner_loops(setting.inside(stmt, true), stmt.otherwise, accumulated);
     std::optional<Block> freed;
     if (stmt.kind == Kind::For && stmt.promises.proof == Promises::Proof::None &&
-        !classify(setting, stmt).is_parallel() && !(freed = promote_elements(setting, stmt)))
+        !classify(setting, stmt).is_parallel() && !(freed = promote_elements(setting, stmt, accumulated)))
       freed = split_at_pivot(setting, stmt);
     append(result, freed ? std::move(*freed) : Block{std::move(stmt)});
   }
@@ -204,7 +204,7 @@ private:
     within.context = setting.context.intersect(
         setting.affine.condition(both(at_most(loop.begin, chunk.begin), at_most(chunk.end, loop.end)), Scope(loop))
             .may);
-    free_inner_loops(within.inside(chunk), chunk.body);
+    free_inner_loops(within.inside(chunk), chunk.body, kernel.accumulated);
     if (kernel.on_cpu)
       lower_for_cpu(within, chunk, kernel);
     if (kernel.on_gpu)
