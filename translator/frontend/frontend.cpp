@@ -7,6 +7,7 @@
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Tooling/Tooling.h>
+#include <llvm/Support/WithColor.h>
 #include <llvm/Support/xxhash.h>
 
 namespace weft::frontend {
@@ -170,7 +171,11 @@ private:
 std::optional<Translation> translate(const Request& request) {
   Translation translation;
   const llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> disk(llvm::vfs::createPhysicalFileSystem().release());
-  disk->setCurrentWorkingDirectory(request.directory);
+  if (const std::error_code error = disk->setCurrentWorkingDirectory(request.directory)) {
+    llvm::WithColor::error(llvm::errs(), "weft")
+        << "cannot enter '" << request.directory << "': " << error.message() << "\n";
+    return std::nullopt;
+  }
   const auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions{}, disk);
   clang::tooling::ToolInvocation invocation(request.command, std::make_unique<Action>(request, translation),
                                             files.get());

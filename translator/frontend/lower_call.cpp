@@ -80,8 +80,14 @@ Value Lowering::call(const clang::CallExpr* expr) {
 Value Lowering::inline_call(const clang::FunctionDecl* function, std::optional<Place> self, Operands operands) {
   const std::string name = "'" + function->getQualifiedNameAsString() + "'";
   const clang::Stmt* body = function->getBody(function); // This moves to the definition, and its parameters.
-  if (body == nullptr || function->isVariadic() || function->isWeak())
-    leave_on_host("the body of " + name + " is not visible, so what it reads and writes is unknown");
+  const bool is_hidden = body == nullptr || function->isVariadic() || function->isWeak();
+  if (is_hidden && !ast_.getSourceManager().isInSystemHeader(function->getLocation()))
+    throw ir::Refusal{.location = location_of(ast_.getSourceManager(), here_),
+                      .cause = "the body of " + name + " is not visible, so what it reads and writes is unknown",
+                      .advice = "define " + name + " in this file, or in a header that it includes",
+                      .nature = ir::Refusal::Nature::HiddenCall};
+  if (is_hidden)
+    leave_on_host(name + " is a library function that may read and write anything");
   if (frames_.size() > max_inlining_depth ||
       llvm::any_of(frames_, [&](const Frame& f) { return f.function == function; }))
     refuse(name + " is recursive");

@@ -97,8 +97,8 @@ void Lowering::store_pointer(const Place& place, QualType type, const Place& poi
 }
 
 // The program's pointer takes the storage that `wanted` names, by having its own array trade names with that one.
-void Lowering::swap_storage(Slot& slot, const ir::Array& wanted_array) {
-  const ir::Array wanted = wanted_array; // The argument may be one of the names that change below.
+// It is passed by value, since the caller's may be one of the names that change.
+void Lowering::swap_storage(Slot& slot, ir::Array wanted) {
   if (wanted != slot.home) {
     const ir::ArrayBinding* other = binding_of(wanted);
     const auto same_extent = [&](const ir::Expr& a, const ir::Expr& b) {

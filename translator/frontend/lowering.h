@@ -141,7 +141,7 @@ private:
   Place load_pointer(const Place& place, QualType type);
   void store_pointer(const Place& place, QualType type, const Place& pointee);
   void bind_pointer(Slot& slot, const Place& pointee, const std::string& name);
-  void swap_storage(Slot& slot, const ir::Array& wanted);
+  void swap_storage(Slot& slot, ir::Array wanted);
   void require_pointers_at_home() const;
   Place dereference(const Place& pointee, QualType type);
   ir::Expr address_of(const ir::Array& array);

@@ -7,6 +7,7 @@ namespace weft::frontend {
 namespace {
 
 using clang::SourceLocation;
+using Nature = ir::Refusal::Nature;
 
 class Cutter {
 public:
@@ -28,7 +29,7 @@ public:
           !sources_.isBeforeInTranslationUnit(where, sources_.getExpansionLoc(statements[culprit + 1]->getBeginLoc())))
         ++culprit;
       if (statements.size() == 1)
-        return look_into(statements[0], refusal);
+        return give_up(statements[0], refusal);
       cut(statements.take_front(culprit));
       cut(statements.slice(culprit, 1));
       cut(statements.drop_front(culprit + 1));
@@ -39,6 +40,15 @@ public:
   const clang::Stmt* whole = nullptr;
 
 private:
+  void give_up(const clang::Stmt* statement, const ir::Refusal& refusal) {
+    const std::size_t known = result.refusals.size(), translated = result.stretches.size();
+    look_into(statement, refusal);
+    // Between parallel loops a hidden call is a host statement like any other. Inside the only loop, it is the
+    // obstacle.
+    if (refusal.nature == Nature::HiddenCall && result.refusals.size() > known)
+      result.refusals[known].nature = result.stretches.size() > translated ? Nature::HostStatement : Nature::Limitation;
+  }
+
   void look_into(const clang::Stmt* statement, ir::Refusal refusal) {
     if (refusal.location.encoding == 0)
       refusal.location = location_of(sources_, statement->getBeginLoc());

@@ -74,6 +74,7 @@ struct Refusal {
   enum class Nature : std::uint8_t {
     Limitation,    // Weft cannot take it yet.
     Dependence,    // The iterations need their order.
+    HiddenCall,    // It calls a function of the user's whose body is elsewhere.
     HostStatement, // It belongs on the host, like output.
   } nature = Nature::Limitation;
 };

@@ -97,7 +97,7 @@ llvm::Expected<frontend::Request> request_for(const std::string& source, const s
   std::vector<std::string> words;
   if (!build_folder.empty()) {
     llvm::SmallString<256> absolute(source);
-    llvm::sys::fs::make_absolute(absolute);
+    llvm::sys::fs::make_absolute(directory, absolute);
     llvm::sys::path::remove_dots(absolute, true);
     request.source = absolute.str();
     auto command = command_in(build_folder, request.source);

@@ -16,7 +16,7 @@ void keywords(int n, double* kernel, double half, const double* local, double th
 }
 
 // CHECK: void loop_at_line_[[#@LINE+4]](
-// CHECK: min_ + min{{_+2}} + class_
+// CHECK: min_ + min_v2 + class_
 int generated(int step, int min, int min_, int class, int run, int Index, const int* partials, int größe, int total) {
 #pragma weft
   for (int chunk = 0; chunk < step; chunk++)
