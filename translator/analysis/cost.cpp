@@ -42,11 +42,12 @@ int operations_in(const Expr& expr) {
   return count;
 }
 
+using Weight = std::function<int(const Stmt& stmt, const Stmt* loop)>;
+
 // Counters stand at the middle of their ranges, which is exact for triangles.
 class Estimator {
 public:
-  Estimator(const VarSet& unknown, std::function<int(const Stmt&)> weight)
-      : unknown_(unknown), weight_(std::move(weight)) {}
+  Estimator(const VarSet& unknown, Weight weight) : unknown_(unknown), weight_(std::move(weight)) {}
 
   Expr enter(const Stmt& loop) {
     if (loop.kind != Kind::For)
@@ -60,17 +61,17 @@ public:
     return is_known(trips) ? max(trips, integer(0)) : integer(unknown_trips);
   }
 
-  Expr total(Stmts stmts) {
+  Expr total(Stmts stmts, const Stmt* loop = nullptr) {
     Expr sum = amount(0);
     for (const Stmt& stmt : stmts) {
       if (is_loop(stmt)) {
         const Expr trips = cast(Type::F64, enter(stmt));
-        sum = plus(sum, times(trips, total(stmt.body)));
+        sum = plus(sum, times(trips, total(stmt.body, &stmt)));
       } else if (stmt.kind == Kind::If) {
         const bool on_cpu = same(stmt.value, on_device());
-        sum = plus(sum, plus(on_cpu ? amount(0) : total(stmt.body), total(stmt.otherwise)));
+        sum = plus(sum, plus(on_cpu ? amount(0) : total(stmt.body, loop), total(stmt.otherwise, loop)));
       } else {
-        sum = plus(sum, amount(weight_(stmt)));
+        sum = plus(sum, amount(weight_(stmt, loop)));
       }
     }
     return sum;
@@ -78,7 +79,7 @@ public:
 
 private:
   const VarSet& unknown_;
-  std::function<int(const Stmt&)> weight_;
+  Weight weight_;
   Substitution middles_;
 };
 
@@ -95,17 +96,19 @@ void visit_at_depth(Stmts stmts, int depth, const std::function<void(const Stmt&
 
 Expr work_of(Stmts stmts, const VarSet& unknown, bool as_written) {
   return Estimator(unknown,
-                   [&](const Stmt& stmt) {
+                   [&](const Stmt& stmt, const Stmt* loop) {
                      // A plain loop waits for each addition of a floating-point sum, and gains that much more.
-                     const bool waits =
-                         as_written && stmt.target && is_real(stmt.target->type) && added_to(stmt.target, stmt.value);
+                     const bool waits = as_written && loop != nullptr && stmt.target &&
+                                        !(loop->var && mentions(stmt.target, loop->var)) &&
+                                        is_real(stmt.target->type) && added_to(stmt.target, stmt.value);
                      return stmt.kind == Kind::Assume || !stmt.value ? 0 : operations_in(stmt.value) + (waits ? 60 : 1);
                    })
       .total(stmts);
 }
 
 Expr launches_of(Stmts driver, const VarSet& unknown) {
-  return Estimator(unknown, [](const Stmt& stmt) { return stmt.kernel && !stmt.kernel->sequential ? 1 : 0; })
+  return Estimator(unknown,
+                   [](const Stmt& stmt, const Stmt*) { return stmt.kernel && !stmt.kernel->sequential ? 1 : 0; })
       .total(driver);
 }
 
