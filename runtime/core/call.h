@@ -26,6 +26,7 @@ struct ProgramArray {
   const char* object_begin = nullptr;
   const char* object_end = nullptr;
   Bytes holder = {};
+  int same_as = -1; // The written array that this one is, in a call that works in place.
 };
 
 struct Result {

@@ -152,6 +152,11 @@ void Operand::lies_within(const void* begin, const void* end) {
   call_.arrays[id_].object_end = static_cast<const char*>(end);
 }
 
+void Operand::may_be(const Operand& output) {
+  if (call_.arrays[id_].start == call_.arrays[output.id_].start)
+    call_.arrays[id_].same_as = output.id_;
+}
+
 void Operand::is_held_in(void* holder, std::size_t bytes) {
   ProgramArray& array = call_.arrays[id_];
   array.holder = {array.name, static_cast<char*>(holder), static_cast<Index>(bytes)};

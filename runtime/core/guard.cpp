@@ -29,10 +29,17 @@ std::string Call::check_guard() {
   claims_.clear();
   copyable = true;
   for (std::size_t id = 0; id < arrays.size(); id++) {
-    const char* problem = fix_span(arrays[id], layouts[id]);
-    if (!problem)
-      problem = claim_array(arrays[id], layouts[id]);
-    if (problem)
+    if (const char* problem = fix_span(arrays[id], layouts[id]))
+      return quoted(arrays[id].name) + problem;
+  }
+  for (int id = 0; id < std::ssize(arrays); id++) {
+    if (arrays[id].same_as >= 0)
+      continue;
+    Layout together = layouts[id];
+    for (std::size_t other = 0; other < arrays.size(); other++)
+      if (arrays[other].same_as == id)
+        together.span = hull(together.span, layouts[other].span);
+    if (const char* problem = claim_array(arrays[id], together))
       return quoted(arrays[id].name) + problem;
   }
   for (const Bytes& scalar : scalars) {

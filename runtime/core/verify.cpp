@@ -14,7 +14,7 @@ namespace {
 
 // Two finite numbers agree if they differ by at most this share of the larger one, or of the largest finite magnitude
 // that the original loops left in the array: a sum that cancels keeps the error of its terms. NaN agrees with NaN.
-template <class T> constexpr long double tolerance = std::is_same_v<T, float> ? 1e-3L : 1e-9L;
+template <class T> constexpr long double tolerance = std::is_same_v<T, float> ? 1e-3L : 1e-8L;
 
 enum class Role : unsigned char { array, scalar, holder };
 

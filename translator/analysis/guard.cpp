@@ -79,6 +79,26 @@ void add_spans(Affine& affine, const isl::set& elements, bool certain, std::vect
   });
 }
 
+// Whether the arrays may be one: each element of `input` that `output` stores is read only by the very statement that
+// stores it, so no order of the iterations can tell.
+bool works_in_place(const std::vector<const Access*>& input, const std::vector<const Access*>& output) {
+  const ArrayInfo &a = *input[0]->array(), &b = *output[0]->array();
+  if (a.storage != Storage::Program || b.storage != Storage::Program || a.record_size != 0 || b.record_size != 0 ||
+      a.type != b.type || !std::ranges::equal(a.extents, b.extents, same))
+    return false;
+  const auto only_meet_in_one_statement = [](const Access& read, const Access& store) {
+    const isl::map pairs = same_element(read, store);
+    if (read.order != store.order ||
+        std::ranges::any_of(read.path, [](const Stmt* stmt) { return stmt->kind == Kind::While; }))
+      return pairs.is_empty();
+    return pairs.is_subset(pairs.domain().identity());
+  };
+  return std::ranges::all_of(output, [&](const Access* store) {
+    return !store->write ||
+           std::ranges::all_of(input, [&](const Access* read) { return only_meet_in_one_statement(*read, *store); });
+  });
+}
+
 // The columns of a table of rows. Every row in its span is copied as wide as this.
 Interval columns_of(Affine& affine, const isl::set& elements, const Access& sample) {
   const auto range = range_of(elements, 1);
@@ -125,6 +145,13 @@ void derive_spans(Affine& affine, Stmts body, const std::function<bool(const Stm
   std::map<Array, std::vector<const Access*>, ById> by_array;
   for (const Access& access : model.accesses())
     by_array[access.array()].push_back(&access);
+
+  const Effects effects = effects_of(body);
+  for (const auto& [input, reads] : by_array)
+    for (const auto& [output, uses] : by_array)
+      if (effects.swapped.empty() && !effects.stored.contains(input) && effects.stored.contains(output) &&
+          works_in_place(reads, uses))
+        stretch.in_place.emplace_back(input, output);
 
   for (const auto& [array, accesses] : by_array) {
     std::vector<Span>& spans = stretch.spans[array];

@@ -40,6 +40,10 @@ public:
     for (const Array& array : arrays_of(stretch_))
       text += "\n" + describe(array);
 
+    for (const auto& [input, output] : stretch_.in_place)
+      if (operands_.contains(input) && operands_.contains(output))
+        text += operands_.at(input) + ".may_be(" + operands_.at(output) + ");\n";
+
     std::vector<std::string> values;
     for (const Var& var : inputs_of(stretch_))
       values.push_back(var->type == Type::Bool ? print_(var) + " != 0" : print_(var));

@@ -50,11 +50,18 @@ void Usage::scan(const clang::Stmt* statement, Role role, bool in_lambda) {
   jumps_ |= isa<clang::LabelStmt>(statement);
   if (is_loop(statement))
     loops_.push_back(extent_of(statement));
+  const auto restart = [&](const clang::Stmt* first) {
+    const auto* store = llvm::dyn_cast_or_null<clang::BinaryOperator>(first);
+    const auto* name = store != nullptr && store->getOpcode() == clang::BO_Assign
+                           ? dyn_cast<clang::DeclRefExpr>(store->getLHS()->IgnoreParens())
+                           : nullptr;
+    if (name != nullptr && statement->getBeginLoc().isFileID())
+      restarts_[name->getDecl()].push_back({extent_of(store).end + 1, extent_of(statement).end});
+  };
   if (const auto* loop = dyn_cast<clang::ForStmt>(statement))
-    if (const auto* start = llvm::dyn_cast_or_null<clang::BinaryOperator>(loop->getInit());
-        start != nullptr && start->getOpcode() == clang::BO_Assign)
-      if (const auto* counter = dyn_cast<clang::DeclRefExpr>(start->getLHS()->IgnoreParens()))
-        restarts_[counter->getDecl()].push_back({extent_of(start).end + 1, extent_of(loop).end});
+    restart(loop->getInit());
+  if (isa<clang::CompoundStmt>(statement) && llvm::none_of(statement->children(), llvm::IsaPred<clang::SwitchCase>))
+    llvm::for_each(statement->children(), restart);
   const bool discards = expression == nullptr && !isa<clang::DeclStmt, clang::ReturnStmt, clang::AsmStmt>(statement);
   for (const clang::Stmt* child : statement->children())
     scan(child, discards ? Role::Read : Role::Escape, in_lambda || isa<clang::LambdaExpr>(statement));

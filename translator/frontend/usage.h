@@ -33,7 +33,7 @@ private:
   const clang::FunctionDecl& function_;
   const clang::SourceManager& sources_;
   llvm::DenseMap<const clang::ValueDecl*, std::vector<Use>> uses_;
-  llvm::DenseMap<const clang::ValueDecl*, std::vector<Extent>> restarts_; // Loops that begin by assigning it.
+  llvm::DenseMap<const clang::ValueDecl*, std::vector<Extent>> restarts_; // Code that always runs after it is assigned.
   std::vector<Extent> loops_;
   bool jumps_ = false;
 };

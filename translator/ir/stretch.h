@@ -91,6 +91,7 @@ struct Stretch {
 
   // From the passes.
   std::vector<Check> checks;
+  std::vector<std::pair<Array, Array>> in_place; // The first, which is only read, may be the second.
   std::map<Array, std::vector<Span>, ById> spans;
   std::map<Array, Interval, ById> columns; // Those that Rows arrays use.
   std::map<Array, Span, ById> inspected;   // Exact spans, in the inspector's variables.

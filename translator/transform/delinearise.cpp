@@ -72,7 +72,15 @@ private:
     const std::vector<Var> counters = access.counters();
     scope_.counters = {counters.begin(), counters.end()};
     Linear form{&access, {}, {}};
-    const Polynomial subscript(access.element[0]);
+    // A clamped edge, y == 0 ? c : c - n, is c - n + (y == 0 ? 1 : 0) * n.
+    const Polynomial subscript(rewrite(access.element[0], [&](const Expr& node) {
+      const Expr gap = node->op == Op::Select && node->type == Type::Index
+                           ? (Polynomial(node[1]) - Polynomial(node[2])).to_expr()
+                           : Expr();
+      return gap && scope_.is_invariant(gap) && !scope_.is_invariant(node[1])
+                 ? node[2] + select(node[0], integer(1), integer(0)) * gap
+                 : node;
+    }));
     for (const Polynomial::Term& term : subscript.terms()) {
       Polynomial coefficient(term.coefficient);
       Expr variant;

@@ -82,6 +82,8 @@ public:
   // The array's object, to which the span is clipped. An array with `may_touch` elements outside both this object
   // and what it `touches` is never copied: the call stays on this process's CPU, and is not verified.
   void lies_within(const void* begin, const void* end);
+  // This array, which is only read, may start where `output` does: the stretch then works in place.
+  void may_be(const Operand& output);
   // The driver swaps this array, whose pointer the program keeps in these bytes (a pointer, a whole vector).
   // After the run, each holder has the bytes of the holder of the array that its handle names.
   void is_held_in(void* holder, std::size_t bytes);
