@@ -10,6 +10,7 @@
 #include <deque>
 #include <linux/futex.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -98,6 +99,7 @@ private:
     Mailbox mailbox;
     Pool& pool;
     int thread;
+    cpu_set_t cores{}; // Those that it may use once it has started.
   };
 
   void run_share(int share, int thread) {
@@ -110,6 +112,7 @@ private:
 
   static void* work(void* self) {
     Worker& worker = *static_cast<Worker*>(self);
+    sched_setaffinity(0, sizeof worker.cores, &worker.cores);
     for (;;) {
       worker.mailbox.await(Mailbox::posted);
       if (!worker.mailbox.take(Mailbox::running))
@@ -136,6 +139,12 @@ private:
     pthread_sigmask(SIG_SETMASK, &blocked, &callers);
     pthread_t thread;
     Worker& worker = workers_.emplace_back(*this, static_cast<int>(workers_.size()) + 1);
+    // Linux may queue a new thread behind its busy creator for milliseconds, so it starts on any other core.
+    sched_getaffinity(0, sizeof worker.cores, &worker.cores);
+    cpu_set_t others = worker.cores;
+    CPU_CLR(sched_getcpu(), &others);
+    if (CPU_COUNT(&others) > 0)
+      pthread_attr_setaffinity_np(&attributes, sizeof others, &others);
     const bool started = pthread_create(&thread, &attributes, work, &worker) == 0;
     pthread_sigmask(SIG_SETMASK, &callers, nullptr);
     pthread_attr_destroy(&attributes);
