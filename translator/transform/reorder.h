@@ -30,8 +30,7 @@ private:
 
   void collect(std::span<const ir::Stmt> statements, Unit around, analysis::Scope& scope);
   [[nodiscard]] ir::Block generate(const std::vector<std::size_t>& choice) const;
-  [[nodiscard]] ir::Block convert(const isl::ast_node& node, 
-                                  const std::vector<ir::Var>& iterators) const;
+  [[nodiscard]] ir::Block convert(const isl::ast_node& node, const std::vector<ir::Var>& iterators) const;
 
   const analysis::Setting& setting_;
   const ir::Stmt& loop_;

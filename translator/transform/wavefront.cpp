@@ -29,7 +29,9 @@ std::optional<int> find_skew(const Setting& setting, const Stmt& outer) {
   return std::nullopt;
 }
 
-Expr plus_one(const Expr& bound) { return bound->op == Op::Min ? min(plus_one(bound[0]), plus_one(bound[1])) : bound + 1; }
+Expr plus_one(const Expr& bound) {
+  return bound->op == Op::Min ? min(plus_one(bound[0]), plus_one(bound[1])) : bound + 1;
+}
 
 // A loop over at least those values of `counter` that have a point in `points`.
 Stmt loop_over(const Setting& setting, const Var& counter, const isl::set& points, Location location) {
@@ -76,7 +78,8 @@ std::optional<Wavefront> as_wavefront(const Setting& setting, const Stmt& outer)
 
   const Var row = outer.var, diagonal = make_var("diagonal", Type::Index);
   const Expr column = Expr(diagonal) - Expr(row) * *skew;
-  const isl::set points = affine.without(rows.may.intersect(columns.may).intersect(affine.condition(equal(inner.var, column), scope).may), {inner.var});
+  const isl::set points = affine.without(
+      rows.may.intersect(columns.may).intersect(affine.condition(equal(inner.var, column), scope).may), {inner.var});
   const Stmt diagonals = loop_over(setting, diagonal, affine.without(points, {row}), outer.location);
   Stmt along = loop_over(setting.inside(diagonals), row, points, inner.location);
   if (!setting.inside(diagonals).inside(along).context.is_subset(points))
@@ -99,12 +102,14 @@ std::optional<Wavefront> as_wavefront(const Setting& setting, const Stmt& outer)
   in_tile.body = {std::move(in_band)};
   const Expr inside_tile = both(both(at_most(first_row, row), less(row, first_row + height)),
                                 both(at_most(first_diagonal, diagonal), less(diagonal, first_diagonal + width)));
-  const isl::set tiles = relaxed(affine.without(points.intersect(affine.condition(inside_tile, scope).may), {row, diagonal}));
+  const isl::set tiles =
+      relaxed(affine.without(points.intersect(affine.condition(inside_tile, scope).may), {row, diagonal}));
   const Stmt steps = loop_over(setting, step, affine.without(tiles, {band}), outer.location);
   Stmt bands = loop_over(setting.inside(steps), band, tiles, inner.location);
   bands.promises.proof = Promises::Proof::Parallel;
   bands.body = {std::move(in_tile)};
-  return Wavefront{launching(diagonals, std::move(along), "a wavefront"), launching(steps, std::move(bands), "a wavefront of tiles")};
+  return Wavefront{launching(diagonals, std::move(along), "a wavefront"),
+                   launching(steps, std::move(bands), "a wavefront of tiles")};
 }
 
 } // namespace weft::transform

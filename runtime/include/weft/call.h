@@ -15,7 +15,9 @@
 #define WEFT_MAYBE_UNINITIALIZED "GCC diagnostic ignored \"-Wmaybe-uninitialized\""
 #endif
 #define WEFT_PRAGMA(text) _Pragma(text)
-#define WEFT_BEGIN_CALL _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wuninitialized\"") WEFT_PRAGMA(WEFT_MAYBE_UNINITIALIZED)
+#define WEFT_BEGIN_CALL                                                                                                \
+  _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wuninitialized\"")                                 \
+      WEFT_PRAGMA(WEFT_MAYBE_UNINITIALIZED)
 #define WEFT_END_CALL _Pragma("GCC diagnostic pop")
 
 /* The outcomes of a call to a translated stretch. */
