@@ -129,7 +129,7 @@ private:
       report(ast, severity, marked.directive->begin, "this region has no loop over arrays, so it stays sequential");
     for (const ir::Refusal& refusal : cut.refusals) {
       const std::string verdict =
-          refusal.nature == Nature::HostStatement && !nothing_parallel ? "runs on the host: " : "stays sequential: ";
+          refusal.nature >= Nature::HiddenCall && !nothing_parallel ? "runs on the host: " : "stays sequential: ";
       region.remarks.push_back({refusal.location, verdict + refusal.cause});
       if ((!nothing_parallel && refusal.nature != Nature::Limitation) ||
           !warned_.insert(decode(refusal.location)).second)

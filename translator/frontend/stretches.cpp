@@ -41,12 +41,14 @@ public:
 
 private:
   void give_up(const clang::Stmt* statement, const ir::Refusal& refusal) {
-    const std::size_t known = result.refusals.size(), translated = result.stretches.size();
+    const std::size_t translated = result.stretches.size();
     look_into(statement, refusal);
     // Between parallel loops a hidden call is a host statement like any other. Inside the only loop, it is the
     // obstacle.
-    if (refusal.nature == Nature::HiddenCall && result.refusals.size() > known)
-      result.refusals[known].nature = result.stretches.size() > translated ? Nature::HostStatement : Nature::Limitation;
+    for (ir::Refusal& each : result.refusals)
+      if (refusal.nature == Nature::HiddenCall && is_loop(statement) &&
+          each.location.encoding == refusal.location.encoding && each.nature == Nature::HiddenCall)
+        each.nature = result.stretches.size() > translated ? Nature::HostStatement : Nature::Limitation;
   }
 
   void look_into(const clang::Stmt* statement, ir::Refusal refusal) {

@@ -56,7 +56,7 @@ void Usage::scan(const clang::Stmt* statement, Role role, bool in_lambda) {
                            ? dyn_cast<clang::DeclRefExpr>(store->getLHS()->IgnoreParens())
                            : nullptr;
     if (name != nullptr && statement->getBeginLoc().isFileID())
-      restarts_[name->getDecl()].push_back({extent_of(store).end + 1, extent_of(statement).end});
+      restarts_[name->getDecl()].push_back({extent_of(store), {extent_of(store).end + 1, extent_of(statement).end}});
   };
   if (const auto* loop = dyn_cast<clang::ForStmt>(statement))
     restart(loop->getInit());
@@ -85,10 +85,11 @@ bool Usage::is_read_later(const clang::ValueDecl* var, Statements stretch) const
   for (const Extent& loop : loops_)
     if (loop.holds(extent.begin))
       earliest = std::min(earliest, loop.begin);
-  const std::vector<Extent> restarts = restarts_.lookup(var);
+  const std::vector<Restart> restarts = restarts_.lookup(var);
   return llvm::any_of(uses_.lookup(var), [&](const Use& use) {
-    const auto hides = [&](const Extent& loop) {
-      return !jumps_ && loop.holds(use.offset) && !loop.holds(extent.begin);
+    const auto hides = [&](const Restart& restart) {
+      const bool is_apart = restart.assignment.begin > extent.end || restart.reach.end < extent.begin;
+      return !jumps_ && is_apart && restart.reach.holds(use.offset);
     };
     return use.role == Role::Read && use.offset >= earliest && !extent.holds(use.offset) &&
            llvm::none_of(restarts, hides);

@@ -21,6 +21,10 @@ private:
     unsigned begin = 0, end = 0;
     [[nodiscard]] bool holds(unsigned offset) const { return begin <= offset && offset <= end; }
   };
+  // The code in `reach` always runs after the assignment, and so sees no older value.
+  struct Restart {
+    Extent assignment, reach;
+  };
   enum class Role : std::uint8_t { Read, Overwrite, Escape };
   struct Use {
     unsigned offset;
@@ -33,7 +37,7 @@ private:
   const clang::FunctionDecl& function_;
   const clang::SourceManager& sources_;
   llvm::DenseMap<const clang::ValueDecl*, std::vector<Use>> uses_;
-  llvm::DenseMap<const clang::ValueDecl*, std::vector<Extent>> restarts_; // Code that always runs after it is assigned.
+  llvm::DenseMap<const clang::ValueDecl*, std::vector<Restart>> restarts_;
   std::vector<Extent> loops_;
   bool jumps_ = false;
 };

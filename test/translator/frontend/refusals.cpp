@@ -60,3 +60,15 @@ int no_loop(int x) {
   x += 1;
   return x;
 }
+
+double elsewhere(double);
+void hidden_call_beside_a_parallel_loop(int n, double* a) {
+#pragma weft
+  {
+    for (int i = 0; i < n; i++)
+      a[i] = i;
+    for (int i = 0; i < n; i++)
+      // CHECK: refusals.cpp:[[@LINE+1]]:{{.*}} warning: this part {{.*}}'elsewhere'
+      a[i] = elsewhere(a[i]);
+  }
+}
