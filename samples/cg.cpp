@@ -5,7 +5,6 @@
 
 #include <cmath>
 #include <numeric>
-#include <random>
 #include <vector>
 
 using Vector = std::vector<double>;
@@ -65,10 +64,8 @@ int main(int argc, char** argv) {
       add(i + side, -1);
     start.push_back(static_cast<int>(column.size()));
   }
-  std::mt19937 generator;
   Vector b(n), x(n);
-  for (double& source : b)
-    source = static_cast<double>(generator()) / std::mt19937::max();
+  Random().fill(b, 0, 1);
 
   const Stopwatch stopwatch;
   solve(start, column, value, b, x, limit);

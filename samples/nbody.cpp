@@ -4,7 +4,6 @@
 #include "sample.h"
 
 #include <cmath>
-#include <random>
 #include <vector>
 
 using Vector = std::vector<double>;
@@ -40,15 +39,11 @@ void advance(Vector& x, Vector& y, Vector& z, Vector& vx, Vector& vy, Vector& vz
 int main(int argc, char** argv) {
   const int n = size_argument(argc, argv, 1, 1000);
   const int steps = size_argument(argc, argv, 2, 10);
-  std::mt19937 generator;
-  const auto uniform = [&] { return static_cast<double>(generator()) / std::mt19937::max(); };
   Vector x(n), y(n), z(n), vx(n), vy(n), vz(n), m(n);
-  for (int i = 0; i < n; i++) {
-    x[i] = 2 * uniform() - 1;
-    y[i] = 2 * uniform() - 1;
-    z[i] = 2 * uniform() - 1;
-    m[i] = (0.5 + uniform()) / n;
-  }
+  Random random;
+  for (Vector* coordinate : {&x, &y, &z})
+    random.fill(*coordinate, -1, 1);
+  random.fill(m, 0.5 / n, 1.5 / n);
 
   const Stopwatch stopwatch;
   advance(x, y, z, vx, vy, vz, m, n, steps);

@@ -1,9 +1,11 @@
-// What the samples share: sizes from the command line, and a clock.
+// What the samples share: sizes from the command line, random inputs and a clock.
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <vector>
 
 // The argument at `position`, a whole number from 1 to `largest`, or `fallback` if there are fewer arguments.
 inline int size_argument(int argc, char** argv, int position, int fallback, int largest = 1'000'000'000) {
@@ -17,6 +19,23 @@ inline int size_argument(int argc, char** argv, int position, int fallback, int 
   }
   return static_cast<int>(value);
 }
+
+// Uniform numbers that, unlike those of <random>'s distributions, are the same with every standard library.
+class Random {
+public:
+  double between(double low, double high) {
+    state_ = state_ * 6364136223846793005U + 1442695040888963407U; // Knuth's MMIX generator.
+    return low + (high - low) * 0x1p-32 * static_cast<double>(state_ >> 32);
+  }
+
+  template <typename Real> void fill(std::vector<Real>& values, double low, double high) {
+    for (Real& value : values)
+      value = static_cast<Real>(between(low, high));
+  }
+
+private:
+  std::uint64_t state_ = 1;
+};
 
 // Reports on the standard error, which leaves the standard output the same on every run.
 class Stopwatch {

@@ -1,5 +1,8 @@
-# Every sample, and every program in programs/, is built once and then run in each of these setups.
+# Every program in programs/ is built once and then run in each of these setups.
 set(setups auto cpu opencl cpu-ranks2 cpu-ranks3 cpu-ranks4 opencl-ranks2 cpu-verify opencl-verify cuda cuda-ranks2)
+# So are a dense and a sparse sample. The others get each backend once, which keeps the tests quick.
+set(samples_in_every_setup cg heat)
+set(fewer_setups cpu opencl cpu-ranks3 cuda)
 
 list(JOIN features "," feature_list)
 
@@ -19,13 +22,20 @@ endfunction()
 
 file(GLOB samples CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/samples/*.cpp")
 file(GLOB programs CONFIGURE_DEPENDS programs/*.c programs/*.cpp)
-foreach(source IN LISTS samples programs)
+foreach(source IN LISTS programs)
   foreach(step build ${setups})
     add_harness_test("${source}" ${step})
   endforeach()
 endforeach()
 foreach(source IN LISTS samples)
-  add_harness_test("${source}" oclgrind)
+  get_filename_component(sample "${source}" NAME_WE)
+  set(sample_setups ${fewer_setups})
+  if(sample IN_LIST samples_in_every_setup)
+    set(sample_setups ${setups})
+  endif()
+  foreach(step build ${sample_setups} oclgrind openmp)
+    add_harness_test("${source}" ${step})
+  endforeach()
 endforeach()
 foreach(step cpu-ranks4-traffic opencl-traffic cuda-traffic)
   add_harness_test("${PROJECT_SOURCE_DIR}/samples/heat.cpp" ${step})

@@ -1,5 +1,5 @@
-"""One step of a program's end-to-end test: `build`, then a setup such as `opencl-ranks2`, `oclgrind`, or the
-traffic of the heat sample in a setup, such as `opencl-traffic`.
+"""One step of a program's end-to-end test: `build`, then a setup such as `opencl-ranks2`, `oclgrind`, `openmp`
+for a sample's OpenMP version, or the traffic of the heat sample in a setup, such as `opencl-traffic`.
 
 A program must print what its sequential build prints, and its regions must run in parallel, except those whose pragma
 has a comment, such as `// sequential`.
@@ -14,7 +14,8 @@ from pathlib import Path
 
 from weft_tools.commands import Failure, Output, build_weft, exit_with, run
 from weft_tools.comparison import require_same
-from weft_tools.programs import for_language, parallel_lines, sizes_of, standard_flag, tolerance_of
+from weft_tools.contenders import with_openmp
+from weft_tools.programs import SAMPLES, for_language, parallel_lines, sizes_of, standard_flag, tolerance_of
 from weft_tools.setups import Region, Setup, has_gpu
 
 SKIPPED = 77
@@ -40,10 +41,21 @@ def build(source: Path, folder: Path, distributed: bool) -> None:
     (folder / "expected.json").write_text(json.dumps(asdict(expected)))
 
 
+def require_expected(source: Path, folder: Path, output: Output) -> None:
+    require_same(Output(**json.loads((folder / "expected.json").read_text())), output, tolerance_of(source))
+
+
 def check_results(source: Path, folder: Path, setup: Setup) -> None:
     output, regions = setup.run([folder / "translated"], TIMEOUT)
-    require_same(Output(**json.loads((folder / "expected.json").read_text())), output, tolerance_of(source))
+    require_expected(source, folder, output)
     setup.require_parallel(regions, parallel_lines(source))
+
+
+def check_openmp(sample: Path, folder: Path) -> None:
+    source = folder / "openmp.cpp"
+    source.write_text(with_openmp(sample))
+    run(["c++", standard_flag(source), "-fopenmp", "-iquote", SAMPLES, source, "-o", folder / "openmp"])
+    require_expected(sample, folder, Setup("original").run([folder / "openmp"], TIMEOUT)[0])
 
 
 def check_races(source: Path, folder: Path) -> None:
@@ -103,6 +115,8 @@ def main() -> int:
         build(source, folder, "mpi" in features)
     elif step == "oclgrind":
         check_races(source, folder)
+    elif step == "openmp":
+        check_openmp(source, folder)
     elif step.endswith("-traffic"):
         check_heat_traffic(folder, Setup.parse(step.removesuffix("-traffic")))
     else:
