@@ -85,6 +85,30 @@ Block normalise_choice(Stmt stmt) {
   return {assign(chosen, select(stmt.value, then.value, otherwise.value), stmt.location)};
 }
 
+// Where two inputs are assumed to be equal, as the extents of swapped grids are, one stands for both. Their subscripts
+// then share a stride. The assumption moves to the start, since the whole stretch comes to rely on it.
+void merge_equal_inputs(Block& body) {
+  const VarSet defined = defined_in(body);
+  const auto is_input = [&](const Expr& expr) { return expr->var && !defined.contains(expr->var); };
+  Substitution merged;
+  const Rewrite resolve = [&](const Expr& node) {
+    return node->var && merged.contains(node->var) ? resolve(merged.at(node->var)) : node;
+  };
+  Block assumptions;
+  expand(body, [&](Stmt stmt) {
+    if (stmt.kind != Kind::Assume || stmt.value->op != Op::Eq || !is_input(stmt.value[0]) || !is_input(stmt.value[1]) ||
+        is_real(stmt.value[0]->type))
+      return Block{std::move(stmt)};
+    if (const Expr kept = resolve(stmt.value[0]), other = resolve(stmt.value[1]); kept->var != other->var) {
+      merged[other->var] = kept;
+      assumptions.push_back(std::move(stmt));
+    }
+    return Block{};
+  });
+  rewrite(body, resolve);
+  body.insert(body.begin(), assumptions.begin(), assumptions.end());
+}
+
 std::size_t size_of(const Block& block) {
   std::size_t size = 0;
   for_each_stmt(block, [&](const Stmt& stmt) { size += stmt.kind == Kind::Declare ? 2 : 3; });
@@ -102,6 +126,7 @@ void simplify(Stretch& stretch) {
     remove_dead_code(stretch.body, live);
     expand(stretch.body, normalise_choice);
   }
+  merge_equal_inputs(stretch.body);
 }
 
 } // namespace weft::transform
