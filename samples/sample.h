@@ -38,11 +38,12 @@ private:
 };
 
 // Reports on the standard error, which leaves the standard output the same on every run.
+inline void report_seconds(double seconds) { std::fprintf(stderr, "seconds: %.9f\n", seconds); }
+
 class Stopwatch {
 public:
-  void report() const {
-    std::fprintf(stderr, "seconds: %.6f\n", std::chrono::duration<double>(Clock::now() - start_).count());
-  }
+  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+  void report() const { report_seconds(seconds()); }
 
 private:
   using Clock = std::chrono::steady_clock;

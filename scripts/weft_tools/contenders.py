@@ -2,46 +2,72 @@
 
 from __future__ import annotations
 
+import hashlib
+import shutil
+from dataclasses import dataclass
 from pathlib import Path
 
 from .commands import Failure, run
-from .programs import SAMPLES, for_language, sizes_of
+from .programs import for_language
 
 COMMON_FLAGS = ["-O3", "-march=native"]
 POLLY_FLAGS = ["-mllvm", "-polly", "-mllvm", "-polly-parallel", "-mllvm", "-polly-vectorizer=stripmine", "-lgomp"]
+GCC, CLANG = ("gcc", "g++"), ("clang-19", "clang++-19")
 
-# The C compiler, the C++ compiler and their flags. Clang and Polly reassociate, as Weft does, only with -ffast-math.
-COMPILERS: dict[str, tuple[str, str, list[str]]] = {
-    "gcc": ("gcc", "g++", []),
-    "clang": ("clang-19", "clang++-19", ["-ffast-math"]),
-    "polly": ("clang-19", "clang++-19", ["-ffast-math", *POLLY_FLAGS]),
-    "openmp": ("gcc", "g++", ["-fopenmp", "-fno-math-errno", "-iquote", str(SAMPLES)]),
-    "weft": ("weft-cc", "weft-c++", []),
+
+@dataclass(frozen=True)
+class Contender:
+    compilers: tuple[str, str]  # For C and for C++.
+    flags: list[str]
+    version: str | None = None  # A folder beside the program, with a function to put in place of the marked one.
+
+    def competes(self, source: Path) -> bool:
+        return self.version is None or (source.parent / self.version / source.name).is_file()
+
+    def command(self, source: Path, flags: list[str], folder: Path) -> list[str | Path]:
+        """All but the output. A version of the program is written into `folder`."""
+        if self.version:
+            flags = [*flags, "-iquote", str(source.parent)]
+            text, source = with_version(source, self.version), folder / source.name
+            source.write_text(text)
+        return [for_language(source, *self.compilers), *COMMON_FLAGS, source, *flags, *self.flags, "-pthread", "-lm"]
+
+
+# Compilers reassociate, as Weft does, only with -ffast-math.
+RIVALS = {
+    "gcc": Contender(GCC, []),
+    "clang": Contender(CLANG, ["-ffast-math"]),
+    "polly": Contender(CLANG, ["-ffast-math", *POLLY_FLAGS]),
+    "openmp-gcc": Contender(GCC, ["-ffast-math", "-fopenmp"], "openmp"),
+    "openmp-clang": Contender(CLANG, ["-ffast-math", "-fopenmp"], "openmp"),
 }
 
 
-def competes(contender: str, source: Path) -> bool:
-    """Only samples have an OpenMP version."""
-    return contender != "openmp" or sizes_of(source) is not None
+def weft_in(weft_bin: Path, exact: bool = False) -> Contender:
+    return Contender((str(weft_bin / "weft-cc"), str(weft_bin / "weft-c++")), ["--exact"] if exact else [])
 
 
-def with_openmp(sample: Path) -> str:
-    """The sample's text, with the function in samples/openmp in place of the marked one."""
-    text, replacement = sample.read_text(), (SAMPLES / "openmp" / sample.name).read_text()
+def with_version(source: Path, version: str) -> str:
+    """The program's text, with the function in the folder `version` in place of the marked one."""
+    text, replacement = source.read_text(), (source.parent / version / source.name).read_text()
     head = next(line for line in replacement.splitlines() if line.endswith("{"))
     before, found, rest = text.partition(head)
     if not found:
-        raise Failure(f"{sample} has no function that starts with {head!r}")
+        raise Failure(f"{source} has no function that starts with {head!r}")
     return before + replacement + rest.partition("\n}\n")[2]
 
 
-def build(contender: str, source: Path, flags: list[str], weft_bin: Path, program: Path) -> None:
-    c, cxx, own_flags = COMPILERS[contender]
-    compiler = for_language(source, c, cxx)
-    if contender == "weft":
-        compiler = str(weft_bin / compiler)
-    if contender == "openmp":
-        text = with_openmp(source)
-        source = program.with_name(source.name)
-        source.write_text(text)
-    run([compiler, *COMMON_FLAGS, source, *flags, *own_flags, "-pthread", "-lm", "-o", program])
+def build(contender: Contender, source: Path, flags: list[str], folder: Path, keep: Path | None = None) -> Path:
+    """Builds in a new folder, and returns the program. In `keep` it is found again by its text and its flags."""
+    folder.mkdir()
+    command, program = contender.command(source, flags, folder), folder / "program"
+    if keep is None:
+        run([*command, "-o", program])
+        return program
+    identity = repr((contender, flags)) + run([*command, "-E", "-P"]).stdout
+    kept = keep / f"{source.stem}-{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
+    if not kept.exists():
+        run([*command, "-o", program])
+        keep.mkdir(parents=True, exist_ok=True)
+        shutil.move(program, kept)
+    return kept.resolve()

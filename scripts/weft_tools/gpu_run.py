@@ -94,7 +94,7 @@ class Check:
             except Failure as failure:
                 print(f"FAIL  {program.name}: {failure}")
                 passed = False
-        table.print_means()
+        table.print_summary()
         return passed
 
 

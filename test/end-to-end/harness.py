@@ -14,7 +14,7 @@ from pathlib import Path
 
 from weft_tools.commands import Failure, Output, build_weft, exit_with, run
 from weft_tools.comparison import require_same
-from weft_tools.contenders import with_openmp
+from weft_tools.contenders import with_version
 from weft_tools.programs import SAMPLES, for_language, parallel_lines, sizes_of, standard_flag, tolerance_of
 from weft_tools.setups import Region, Setup, has_gpu
 
@@ -53,7 +53,7 @@ def check_results(source: Path, folder: Path, setup: Setup) -> None:
 
 def check_openmp(sample: Path, folder: Path) -> None:
     source = folder / "openmp.cpp"
-    source.write_text(with_openmp(sample))
+    source.write_text(with_version(sample, "openmp"))
     run(["c++", standard_flag(source), "-fopenmp", "-iquote", SAMPLES, source, "-o", folder / "openmp"])
     require_expected(sample, folder, Setup("original").run([folder / "openmp"], TIMEOUT)[0])
 
