@@ -18,6 +18,7 @@ weft_stage(ir)
 weft_stage(frontend weft_ir weft_clang)
 weft_stage(analysis weft_ir isl)
 weft_stage(transform weft_analysis)
+target_include_directories(weft_transform PRIVATE ../runtime/include)
 weft_stage(emit weft_ir weft_clang)
 
 # The front end spends its time in Clang's own libraries, and its headers are slow to optimise.

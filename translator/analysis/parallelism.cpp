@@ -37,9 +37,8 @@ Refusal explain(const Stmt& loop, const Var& var, bool exact) {
 
 Refusal explain(const Stmt& loop, const Dependence& conflict) {
   const Access &from = *conflict.from, &to = *conflict.to;
-  const std::string& counter = loop.var->name; // A loop that does not count upwards by one counts its steps.
   const std::string over =
-      " of the loop over '" + counter.substr(0, counter.size() - (counter.ends_with("_step") ? 5 : 0)) + "'";
+      " of the loop over '" + (loop.var->steps_of.empty() ? loop.var->name : loop.var->steps_of) + "'";
   const std::string cause = from.write ? quoted(from.element) + " stores what a later iteration" + over +
                                              (to.write ? " stores again" : " reads")
                                        : quoted(from.element) + " reads what a later iteration" + over + " overwrites";

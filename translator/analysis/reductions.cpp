@@ -341,6 +341,7 @@ std::optional<Reduction> as_last_value(Block& body, const Var& var) {
   Reduction reduction = over({var}, {number(0, var->type)}, "last value of " + var->name);
   const Var seen = add_flag(reduction, "_seen");
   reduction.ordered = !one_value;
+  reduction.keeps_last = true;
   reduction.combine = {if_then(reduction.incoming[1], take_incoming(reduction, 2))};
   after_assignments(body, var, [&](const Stmt&) { return Block{assign(seen, boolean(true))}; });
   return reduction;

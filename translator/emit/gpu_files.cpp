@@ -49,13 +49,7 @@ template <class Visit> void for_each_gpu_kernel(const Unit& unit, Visit visit) {
 
 // Each thread's part of a scratch array.
 std::string own_scratch(const Array& array, const std::string& pointer_type, const std::string& all, Printer& print) {
-  const auto linear = [](const std::string& position, const std::string& size) {
-    return (builtin(position + ".z") * builtin(size + ".y") + builtin(position + ".y")) * builtin(size + ".x") +
-           builtin(position + ".x");
-  };
-  const Expr thread =
-      linear("blockIdx", "gridDim") * builtin("blockDim.x") * builtin("blockDim.y") * builtin("blockDim.z") +
-      linear("threadIdx", "blockDim");
+  const Expr thread = block_in_grid() * threads_in_block() + thread_in_block();
   return pointer_type + " " + print.names.of(*array) + " = " + all + " + " + print(thread * element_count(array)) +
          ";\n";
 }

@@ -275,6 +275,9 @@ std::string Printer::print(const Stmt& stmt, const VarSet& assigned) {
   case Kind::Swap:
     return "std::swap(" + names.of(*stmt.array) + ", " + names.of(*stmt.other) + "); // Only the names move.\n";
   case Kind::Assume: return "assume(" + (*this)(stmt.value) + ");\n";
+  case Kind::NoteRow:
+    return names.of(*stmt.array) + ".uses(" + (*this)(stmt.value) + ", {" + (*this)(stmt.begin) + ", " +
+           (*this)(stmt.end) + "});\n";
   case Kind::Launch: return print_launch(stmt);
   case Kind::Barrier:
     return dialect_ == Dialect::OpenCl ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n"

@@ -39,6 +39,7 @@ struct ById {
 struct Variable : Named {
   Type type = Type::Index;
   bool temporary = false; // The user did not write it, so passes may dissolve it freely.
+  std::string steps_of{}; // If it counts the steps of a counter that does not go up by one: that counter's name.
 };
 using Var = std::shared_ptr<Variable>;
 using VarSet = std::set<Var, ById>;
@@ -88,6 +89,7 @@ struct ArrayInfo : Named {
   Expr rows;                    // The outermost extent of a Scratch, Local or Shared array.
   bool bounded = false;         // The entry knows where the program's object ends.
   bool reshaped = false;        // The program indexes it with one subscript, and Weft inferred the extents.
+  bool ragged = false;          // Rows that may differ in length. The extent is that of the longest.
 
   [[nodiscard]] std::size_t dimensions() const { return extents.size() + 1; }
   [[nodiscard]] std::int64_t element_size() const { return record_size != 0 ? record_size : size_of(type); }

@@ -18,6 +18,7 @@ struct Reduction {
   bool ordered = false;      // Chunks must be contiguous, and be combined in order.
   std::string simd_operator; // Its name in an OpenMP reduction clause, if it has one.
   std::string description;
+  bool keeps_last = false; // It only remembers the last value that was assigned.
 };
 
 struct Interval {
@@ -89,6 +90,11 @@ struct Kernel {
 
 // The driver's test for whether this call runs on a GPU.
 Expr on_device();
+
+// Linear numbers in a GPU's grid.
+Expr thread_in_block();
+Expr block_in_grid();
+Expr threads_in_block();
 
 Stmt launch(Kernel kernel);
 // Visits the kernels of a driver.

@@ -3,6 +3,7 @@
 
 #include "ir/expr.h"
 
+#include <map>
 #include <optional>
 
 namespace weft::ir {
@@ -23,6 +24,7 @@ enum class Kind : std::uint8_t {
                 // body does not assign var. The step is 1 until a kernel is lowered to its target.
   Swap,         // The names array and other exchange their storage.
   Assume,       // The translation is right only if value holds here. The guard checks it; `text` says why.
+  NoteRow,      // In an inspector: the stretch uses columns begin up to end in row `value` of a ragged array.
   Launch,       // Runs kernel.
   Barrier,      // Among the threads of a GPU block, for shared and global memory.
 };
@@ -31,6 +33,7 @@ enum class Kind : std::uint8_t {
 struct Promises {
   bool independent = false;
   std::vector<std::string> private_names{};
+  std::map<std::string, Expr> private_sizes{}; // Of the arrays among them. No statement changes these values.
   // What the pass that made a loop knows of its arrays, which spares others a costly analysis.
   enum class Proof : std::uint8_t { None, Parallel, Ordered } proof = Proof::None;
 };

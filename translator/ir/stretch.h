@@ -50,6 +50,9 @@ struct ArrayBinding {
   std::string spelling{};
   Expr bytes{};                // Its size, if the holder is Itself.
   std::int64_t row_stride = 0; // For Rows: the bytes between row pointers, 8 or a vector's size.
+  std::int64_t row_offset = 0; // Where the pointer or vector lies within each entry of the table.
+  bool row_ends = false;       // The rows are vectors.
+  bool in_records = false;     // The table is an array of structs, and the rows are a member of each.
   Var row_size{};              // For nested vectors: the size that every row is assumed to have.
   Expr origin = integer(0);    // The element that subscript 0 names.
 };
@@ -93,11 +96,13 @@ struct Stretch {
   std::vector<Check> checks;
   std::vector<std::pair<Array, Array>> in_place; // The first, which is only read, may be the second.
   std::map<Array, std::vector<Span>, ById> spans;
-  std::map<Array, Interval, ById> columns; // Those that Rows arrays use.
-  std::map<Array, Span, ById> inspected;   // Exact spans, in the inspector's variables.
-  Block inspector;                         // Runs in the entry, and sets the variables of some spans.
-  std::map<Array, int, ById> distribution; // The dimension that is cut into blocks.
-  VarSet results;                          // The scalars that go back to the program.
+  std::map<Array, Interval, ById> columns;    // Those that Rows arrays use.
+  std::map<Array, Span, ById> inspected;      // Exact spans, in the inspector's variables.
+  Block inspector;                            // Runs in the entry, and sets the variables of some spans.
+  std::map<Array, Interval, ById> measured;   // Variables in which the entry leaves the final span of an array.
+  std::map<Array, Interval, ById> whole_rows; // Of the ragged arrays that need no inspector: the rows that may be used.
+  std::map<Array, int, ById> distribution;    // The dimension that is cut into blocks.
+  VarSet results;                             // The scalars that go back to the program.
   Expr total_work, launches;
   bool runs_on_devices = true;
   std::vector<Refusal> obstacles; // One for each loop that stays sequential.

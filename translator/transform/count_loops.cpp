@@ -181,6 +181,7 @@ std::optional<Block> as_counted(const Stmt& loop, const Block& before, const std
 
   const bool direct = up && is_constant(stride, 1);
   const Var counter = make_var(direct ? var->name : var->name + "_step", Type::Index);
+  counter->steps_of = direct ? "" : var->name;
   Block body = loop.body;
   if (may_stop)
     body.push_back(assign(var, var, loop.location));

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <utility>
+#include <weft/block.h>
 
 namespace weft::transform {
 
@@ -13,16 +14,12 @@ using namespace analysis;
 
 namespace {
 
-constexpr std::int64_t max_block_threads = 256; // As in the runtime's kernel.h.
 // A block is wasted on an inner loop with fewer iterations.
 constexpr std::int64_t min_shared_trips = 32;
 
 Expr along(const char* what, int axis) { return builtin(std::string(what) + "." + "xyz"[axis]); }
 Expr thread_in_grid(int axis) { return along("blockIdx", axis) * along("blockDim", axis) + along("threadIdx", axis); }
 Expr threads_in_grid(int axis) { return along("gridDim", axis) * along("blockDim", axis); }
-Expr linear(const char* position, const char* size) {
-  return (along(position, 2) * along(size, 1) + along(position, 1)) * along(size, 0) + along(position, 0);
-}
 
 void stride(Stmt& loop, const Expr& first, const Expr& step) {
   loop.begin = loop.begin + first;
@@ -34,8 +31,8 @@ void stride(Stmt& loop, const Expr& first, const Expr& step) {
 Block reduce_in_block(const std::vector<Reduction>& reductions, Block& shared) {
   const Var thread = make_var("thread", Type::Index), gap = make_var("gap", Type::Index),
             left = make_var("left", Type::Index);
-  const Expr threads = along("blockDim", 0) * along("blockDim", 1) * along("blockDim", 2);
-  Block result = {declare(thread, linear("threadIdx", "blockDim"))}, step, collect;
+  const Expr threads = threads_in_block();
+  Block result = {declare(thread, thread_in_block())}, step, collect;
   for (const Reduction& reduction : reductions) {
     Substitution slots;
     for (std::size_t k = 0; k < reduction.state.size(); ++k) {
@@ -291,7 +288,7 @@ void lower_for_gpu(const Setting& setting, const Stmt& original, Kernel& kernel)
     append(work, reduce_in_block(kernel.reductions, shared));
     int field = 0;
     for (Stmt& collect : work.back().body)
-      collect.target = element(kernel.partials, {linear("blockIdx", "gridDim"), integer(0)}, field++);
+      collect.target = element(kernel.partials, {block_in_grid(), integer(0)}, field++);
   }
   kernel.gpu = std::move(shared);
   append(kernel.gpu, start_reductions(kernel.reductions));

@@ -119,8 +119,7 @@ private:
     if (std::optional<Block> products = extract_products(setting, loop, stretch_))
       return place(setting, *products);
     Verdict verdict = classify(setting, loop);
-    const bool only_last_values =
-        std::ranges::all_of(verdict.reductions, [](const Reduction& r) { return r.description.starts_with("last"); });
+    const bool only_last_values = std::ranges::all_of(verdict.reductions, &Reduction::keeps_last);
     if (!effects_of(loop).uses_memory() && only_last_values && verdict.is_parallel())
       return {loop};
     if (constant_trips(loop).value_or(few_trips + 1) <= few_trips)

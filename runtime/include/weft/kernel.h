@@ -5,6 +5,7 @@
 #include <cstring>
 #include <type_traits>
 #include <utility>
+#include <weft/block.h>
 #include <weft/box.h>
 
 namespace weft {
@@ -42,9 +43,6 @@ template <class T> struct Rows {
     return start;
   }
 };
-
-// The most threads in a GPU block. Kernels size their shared arrays by it. Every block shape is a power of two.
-inline constexpr unsigned max_block_threads = 256;
 
 struct Launch {
   unsigned grid[3];
