@@ -78,6 +78,25 @@ private:
     engine.Report(token.getLocation(), engine.getCustomDiagID(clang::DiagnosticsEngine::Error, "%0")) << message;
   }
 
+  [[nodiscard]] std::optional<Section> section_in(llvm::ArrayRef<Token> tokens) const {
+    const auto is_colon = [](const Token& token) { return token.is(tok::colon); };
+    if (tokens.size() < 5 || tokens[1].isNot(tok::l_square) || tokens.back().isNot(tok::r_square) ||
+        llvm::count_if(tokens, is_colon) != 1 || is_colon(tokens.drop_back().back()))
+      return std::nullopt;
+    Section section{spelling(tokens[0]), ""};
+    for (const Token& token : tokens.drop_front(2).drop_back()) {
+      if (!is_colon(token))
+        section.end += (section.end.empty() ? "" : " ") + spelling(token);
+      else
+        section.end = section.end.empty() || section.end == "0" ? "" : "(" + section.end + ") + (";
+      if (token.is(tok::identifier))
+        section.names.push_back(spelling(token));
+    }
+    if (llvm::StringRef(section.end).count('(') > llvm::StringRef(section.end).count(')'))
+      section.end += ")";
+    return section;
+  }
+
   void interpret(const Clause& clause, Directive& directive) const {
     const std::string name = spelling(clause.name);
     const bool takes_arguments = name == "private" || name == "backend" || name == "tile";
@@ -95,6 +114,8 @@ private:
         if (argument.empty() || argument[0].isNot(tok::identifier))
           return error(clause.name, "'private' takes variables or array sections, such as w[0:n]");
         directive.promises.private_names.push_back(first);
+        if (std::optional<Section> section = section_in(argument))
+          directive.sections.push_back(std::move(*section));
       } else if (name == "tile") {
         if (argument.size() != 1 || llvm::StringRef(first).getAsInteger(0, size) || size < 1 || size > 65536)
           return error(clause.name, "'tile' takes sizes from 1 to 65536");

@@ -7,6 +7,13 @@
 
 namespace weft::frontend {
 
+// `w[first:length]` in a `private` clause.
+struct Section {
+  std::string array;
+  std::string end;                  // first + length, as source text.
+  std::vector<std::string> names{}; // The identifiers in it.
+};
+
 struct Directive {
   enum class Kind : std::uint8_t {
     Weft,
@@ -19,6 +26,7 @@ struct Directive {
   Kind kind = Kind::Weft;
   clang::SourceLocation begin, end;
   ir::Promises promises{};
+  std::vector<Section> sections{};
   ir::Options options{};
   unsigned collapse = 1; // How many nested loops the promises cover.
 };

@@ -121,6 +121,8 @@ Value Lowering::dispatch(const clang::Expr* expr) {
   if (const auto* e = dyn_cast<clang::DeclRefExpr>(expr)) {
     if (isa<clang::FunctionDecl>(e->getDecl()))
       return {.place = {.function = e->getDecl()}};
+    if (isa<clang::TemplateParamObjectDecl>(e->getDecl()) && type->getAsCXXRecordDecl()->isEmpty())
+      return {.place = allocate(type, "function")};
     if (const auto* part = dyn_cast<clang::BindingDecl>(e->getDecl());
         part != nullptr && frames_.back().variables.contains(part->getDecomposedDecl()))
       return evaluate(part->getBinding());
@@ -150,6 +152,8 @@ Value Lowering::dispatch(const clang::Expr* expr) {
     return construct(e);
   if (const auto* e = dyn_cast<clang::LambdaExpr>(expr))
     return closure(e);
+  if (const auto* e = dyn_cast<clang::CXXStdInitializerListExpr>(expr))
+    return initialiser_list(e);
   if (isa<clang::CXXThisExpr>(expr))
     return {.place = variable(nullptr, true)};
   if (isa<clang::CXXNullPtrLiteralExpr, clang::GNUNullExpr>(expr))

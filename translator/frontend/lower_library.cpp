@@ -58,6 +58,8 @@ std::optional<Value> Lowering::library_call(const clang::FunctionDecl* function,
   if (is_standard(function) && operands.size() == 1 &&
       llvm::is_contained({"move", "forward", "addressof", "__addressof", "as_const", "move_if_noexcept"}, name))
     return evaluate(operands[0]);
+  if (is_standard(function) && operands.size() == 1 && (name == "min" || name == "max"))
+    return extreme_of_list(name == "max", operands[0]);
   const bool from_c_library =
       function->isExternC() && ast_.getSourceManager().isInSystemHeader(function->getMostRecentDecl()->getLocation());
   if (function->getBuiltinID() == 0 && !from_c_library)
@@ -121,6 +123,35 @@ std::optional<Value> Lowering::math_call(llvm::StringRef name, const clang::Func
                                               : ir::equal(magnitude, ir::highest(x->type));
   return Value{name == "isinf_sign" ? ir::select(holds, ir::cast(result, sign), ir::number(0, result))
                                     : ir::cast(result, holds)};
+}
+
+// std::max({a, b, c}) needs no array, and so stays in registers.
+std::optional<Value> Lowering::extreme_of_list(bool greatest, const clang::Expr* list) {
+  const auto* braces = dyn_cast<clang::CXXStdInitializerListExpr>(list->IgnoreImplicit());
+  const auto* items =
+      braces != nullptr ? dyn_cast<clang::InitListExpr>(braces->getSubExpr()->IgnoreImplicit()) : nullptr;
+  if (items == nullptr || items->getNumInits() == 0 || !items->getInit(0)->getType()->isRealType())
+    return std::nullopt;
+  ir::Expr best;
+  for (const clang::Expr* item : items->inits()) {
+    const ir::Expr next = freeze(number(item));
+    best = best ? freeze(ir::select(greatest ? ir::less(best, next) : ir::less(next, best), next, best)) : next;
+  }
+  return Value{best};
+}
+
+// A std::initializer_list holds a pointer to its array, and then the length or the end.
+Value Lowering::initialiser_list(const clang::CXXStdInitializerListExpr* expr) {
+  const auto* array = ast_.getAsConstantArrayType(expr->getSubExpr()->getType());
+  const Place first = decay(evaluate(expr->getSubExpr()).place, expr->getSubExpr()->getType());
+  const ir::Expr length = ir::integer(array->getSExtSize());
+  const Place list = allocate(expr->getType(), "list");
+  for (const Member& member : members_of(expr->getType()))
+    store(list.member(member.offset, member.name), member.type,
+          member.type->isPointerType()
+              ? Value{.place = member.offset == 0 ? first : advance(first, array->getElementType(), length)}
+              : Value{length});
+  return {.place = list};
 }
 
 // Whole elements are copied or zeroed in a loop.

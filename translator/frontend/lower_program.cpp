@@ -113,12 +113,16 @@ ir::Expr Lowering::variable_extent(const std::string& array, unsigned depth) {
   std::string row = array;
   for (unsigned d = 0; d < depth; ++d)
     row += "[0]";
-  const ir::Var extent = ir::make_var(array + "_extent" + std::to_string(depth), ir::Type::I64);
-  stretch_.arguments.push_back(
-      {extent->name, "(long long)(sizeof(" + row + "[0]) ? sizeof(" + row + ") / sizeof(" + row + "[0]) : 0)",
-       Passing::Number, extent->type});
-  stretch_.scalars.push_back({extent, {stretch_.arguments.size() - 1}, extent->name});
-  return ir::cast(ir::Type::Index, extent);
+  return passed_number(array + "_extent" + std::to_string(depth),
+                       "(long long)(sizeof(" + row + "[0]) ? sizeof(" + row + ") / sizeof(" + row + "[0]) : 0)");
+}
+
+// A `long long` that the user's file computes for the call.
+ir::Expr Lowering::passed_number(const std::string& name, const std::string& expression) {
+  const ir::Var var = ir::make_var(name, ir::Type::I64);
+  stretch_.arguments.push_back({name, expression, Passing::Number, var->type});
+  stretch_.scalars.push_back({var, {stretch_.arguments.size() - 1}, name});
+  return ir::cast(ir::Type::Index, var);
 }
 
 ir::Expr Lowering::row_size(const ir::Array& rows) {

@@ -45,6 +45,14 @@ Lowered Lowering::run(const ir::Options& options) {
   }
   require_pointers_at_home();
   stretch_.body.insert(stretch_.body.begin(), prologue_.begin(), prologue_.end());
+  const auto sizes_section = [&](const ir::Var& var) {
+    return section_names_.contains(var->name.substr(var->name.rfind('.') + 1));
+  };
+  if (llvm::any_of(ir::effects_of(stretch_.body).assigned, sizes_section)) // Its size at the call says nothing.
+    ir::expand(stretch_.body, [](ir::Stmt stmt) {
+      stmt.promises.private_sizes.clear();
+      return ir::Block{std::move(stmt)};
+    });
   choose_passing();
   return std::move(lowered_);
 }
@@ -214,6 +222,17 @@ void Lowering::branch(const clang::IfStmt* stmt) {
   emit(ir::if_then(test, std::move(then), conditionally([&] { statement(stmt->getElse()); })));
 }
 
+// The call evaluates the section's own text, so this is null unless its names mean the same there.
+ir::Expr Lowering::end_of(const Section& section) {
+  if (std::int64_t size = 0; !llvm::StringRef(section.end).getAsInteger(0, size))
+    return ir::integer(size);
+  const auto is_named = [&](const auto& entry) { return llvm::is_contained(section.names, entry.first->getName()); };
+  if (frames_.size() > 1 || llvm::any_of(frames_.back().variables, is_named))
+    return {};
+  section_names_.insert(section.names.begin(), section.names.end());
+  return passed_number(section.array + "_size", "(long long)(" + section.end + ")");
+}
+
 ir::Promises Lowering::promises_for(const clang::Stmt* stmt) {
   ir::Promises promises;
   if (collapsed_.first > 0) {
@@ -223,6 +242,9 @@ ir::Promises Lowering::promises_for(const clang::Stmt* stmt) {
   for (const Directive* directive : around_.marks.before(stmt)) {
     promises.independent |= directive->promises.independent;
     llvm::append_range(promises.private_names, directive->promises.private_names);
+    for (const Section& section : directive->sections)
+      if (const ir::Expr end = end_of(section))
+        promises.private_sizes[section.array] = end;
     if (directive->collapse > 1)
       collapsed_ = {directive->collapse - 1, directive->promises};
   }

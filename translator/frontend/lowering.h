@@ -60,6 +60,7 @@ private:
   void multiway(const clang::SwitchStmt* stmt);
   void jump(const ir::Var& flag, const char* keyword);
   ir::Promises promises_for(const clang::Stmt* stmt);
+  ir::Expr end_of(const Section& section);
   ir::Block capture(llvm::function_ref<void()> generate);
   ir::Block conditionally(llvm::function_ref<void()> generate);
   void jump_target(ir::Var& flag, const char* name, llvm::function_ref<void()> generate);
@@ -99,6 +100,8 @@ private:
   std::optional<Value> library_call(const clang::FunctionDecl* function, Operands operands);
   std::optional<Value> math_call(llvm::StringRef name, const clang::FunctionDecl* function, Operands operands);
   Value vector_method(const clang::CXXMethodDecl* method, const Place& vector, QualType type, Operands operands);
+  std::optional<Value> extreme_of_list(bool greatest, const clang::Expr* list);
+  Value initialiser_list(const clang::CXXStdInitializerListExpr* expr);
   Value memory_call(llvm::StringRef name, Operands operands);
   Place local_vector(QualType type, const clang::Expr* init, const std::string& name);
   [[nodiscard]] bool is_optional_unrolling(const clang::IfStmt* stmt) const;
@@ -154,6 +157,7 @@ private:
   Slot& slot_at(const Place& place);
   ir::Var program_scalar(const Place& place, ir::Type type, std::int64_t vector_element_size = 0);
   ir::Array program_array(const Place& place, QualType element, ir::ArrayBinding::Holder holder);
+  ir::Expr passed_number(const std::string& name, const std::string& expression);
   ir::Expr variable_extent(const std::string& array, unsigned depth);
   ir::Expr row_size(const ir::Array& rows);
   ir::ArrayBinding* binding_of(const ir::Array& array);
@@ -182,6 +186,7 @@ private:
   ir::ArraySet pinned_;                            // Their pointers were used in a way that a swap would outdate.
   std::map<ir::Array, ir::Var, ir::ById> addresses_;
   std::pair<unsigned, ir::Promises> collapsed_{}; // How many more nested loops a `collapse` clause covers.
+  std::set<std::string> section_names_;           // The variables that size private arrays.
   unsigned exclusive_count_ = 0;
 };
 

@@ -89,6 +89,17 @@ std::optional<Test> match_test(const Expr& condition, const Effects& effects) {
   return std::nullopt;
 }
 
+// Whether an unsigned counter that goes down by one is meant to stop by wrapping: i != -1, i + 1 > 0 or i < n.
+bool ends_by_wrapping(const Test& test, const Expr& step) {
+  const Type type = test.var->type;
+  if (is_signed(type) || size_of(type) < 4 || test.bound->type != type || !is_constant(step, -1))
+    return false;
+  if (is_constant(test.offset, 1))
+    return (test.order == Op::Gt || test.order == Op::Ne) && is_constant(test.bound, 0);
+  return is_constant(test.offset, 0) &&
+         (test.order == Op::Lt || (test.order == Op::Ne && same(test.bound, highest(type))));
+}
+
 // The value that the statements before the loop leave in `var`, in a form that the loop does not change.
 Expr start_of(const Var& var, const Block& before, const Effects& loop) {
   for (auto stmt = before.rbegin(); stmt != before.rend(); ++stmt) {
@@ -111,6 +122,73 @@ Var rebase(Block& body, const Var& var, const Expr& value, bool temporary) {
   return own;
 }
 
+// The values that a counter takes.
+struct Course {
+  Expr first, limit, trips;
+  Expr after; // In the counter's own type.
+};
+
+Course down_through_zero(const Test& test, const Expr& start) {
+  const Expr trips = as_bound(start + 1);
+  // From n - 1, it either starts below n or has wrapped already.
+  if (test.order != Op::Lt || same(start, test.bound - 1))
+    return {trips - 1, integer(-1), trips, highest(start->type)};
+  const Expr runs = less(start, test.bound);
+  return {trips - 1, integer(-1), select(runs, trips, integer(0)), select(runs, highest(start->type), start)};
+}
+
+struct Counting {
+  Test test;
+  Expr step, stride;
+  bool up, tests_last, may_stop;
+};
+
+// Adds to `assumptions` what rules out that the counter wraps. Empty if the guard could not check that.
+std::optional<Course> towards_bound(const Counting& counting, const Expr& start, Location location,
+                                    Block& assumptions) {
+  const auto& [test, step, stride, up, tests_last, may_stop] = counting;
+  const Var& var = test.var;
+  const bool known = step->op == Op::Constant;
+  const Expr first = as_bound(start);
+  const int inclusive = test.order == Op::Le || test.order == Op::Ge ? 1 : 0;
+  Expr limit = as_bound(test.bound) - test.offset + (up ? inclusive : -inclusive);
+  const bool depends_on_data = loads(first) || loads(limit);
+  const auto require = [&](const Expr& condition, const std::string& failure) {
+    assumptions.push_back(assume(condition, "the counter '" + var->name + "' " + failure, location));
+  };
+  if (test.wraps && (is_signed(var->type) || !is_constant(test.offset, 0))) {
+    if (depends_on_data && up) // A negative value compares as a huge one.
+      limit = select(less(first + test.offset, integer(0)), first, limit);
+    else
+      require(at_most(integer(0), first + test.offset), "is negative where it is compared as unsigned");
+  }
+  if (tests_last && test.order != Op::Ne)
+    limit = up ? max(limit, first + 1) : min(limit, first - 1);
+  const Expr distance = up ? limit - first : first - limit;
+  const Expr divisor = known ? stride : max(stride, integer(1));
+  const Expr trips = binary(Op::FloorDiv, distance + (divisor - 1), divisor);
+  const Expr last = up && is_constant(stride, 1) ? max(first, limit) : first + max(trips, integer(0)) * step;
+
+  const bool narrow = size_of(var->type) < 4 || var->type == Type::U32;
+  const Expr bare_bound = test.bound->op == Op::Cast ? test.bound[0] : test.bound;
+  const bool meets_bound = !tests_last && is_constant(stride, 1) && inclusive == 0 && is_constant(test.offset, 0) &&
+                           (contains_range(var->type, test.bound->type) || contains_range(var->type, bare_bound->type));
+  const std::size_t safe = assumptions.size();
+  if (test.order == Op::Ne && (test.wraps || narrow || may_stop))
+    require(at_most(integer(tests_last ? 1 : 0), distance), "starts past its bound");
+  if (up && narrow && !meets_bound)
+    require(at_most(last, cast(Type::Index, highest(var->type))), "wraps around");
+  if (!up && (test.wraps || narrow) && !(meets_bound && !is_signed(var->type)))
+    require(at_most(test.wraps ? integer(0) : cast(Type::Index, lowest(var->type)), min(last, last + test.offset)),
+            "wraps around");
+  if (depends_on_data && assumptions.size() > safe)
+    return std::nullopt;
+  if (!known)
+    require(less(integer(0), stride), "steps away from its bound");
+
+  return Course{first, limit, trips, cast(var->type, last, true)};
+}
+
 std::optional<Block> as_counted(const Stmt& loop, const Block& before, const std::vector<Expr>& conditions,
                                 std::size_t chosen, bool tests_last = false) {
   const Effects effects = effects_of(loop);
@@ -127,10 +205,11 @@ std::optional<Block> as_counted(const Stmt& loop, const Block& before, const std
       flags.insert(conditions[k][0]->var);
   }
   const Expr step = as_step(raw_step);
-  const bool known = step->op == Op::Constant;
-  const bool up = test->order == Op::Ne ? is_constant(step, 1) : test->order == Op::Lt || test->order == Op::Le;
+  const bool through_zero = !tests_last && ends_by_wrapping(*test, step);
+  const bool up =
+      !through_zero && (test->order == Op::Ne ? is_constant(step, 1) : test->order == Op::Lt || test->order == Op::Le);
   const Expr stride = up ? step : negate(step);
-  if (!steps_or_stops(loop.body, var, flags) || (known && stride->integer <= 0) ||
+  if (!steps_or_stops(loop.body, var, flags) || (step->op == Op::Constant && stride->integer <= 0) ||
       (test->order == Op::Ne && !is_constant(stride, 1)))
     return std::nullopt;
 
@@ -141,43 +220,12 @@ std::optional<Block> as_counted(const Stmt& loop, const Block& before, const std
     result.push_back(declare(make_var("first_" + var->name, var->type), var, loop.location));
     start = result.back().var;
   }
-  const Expr first = as_bound(start);
-  const int inclusive = test->order == Op::Le || test->order == Op::Ge ? 1 : 0;
-  Expr limit = as_bound(test->bound) - test->offset + (up ? inclusive : -inclusive);
-  const bool depends_on_data = loads(first) || loads(limit);
-  const auto require = [&](const Expr& condition, const std::string& failure) {
-    result.push_back(assume(condition, "the counter '" + var->name + "' " + failure, loop.location));
-  };
-  if (test->wraps && (is_signed(var->type) || !is_constant(test->offset, 0))) {
-    if (depends_on_data && up) // A negative value compares as a huge one.
-      limit = select(less(first + test->offset, integer(0)), first, limit);
-    else
-      require(at_most(integer(0), first + test->offset), "is negative where it is compared as unsigned");
-  }
-  if (tests_last && test->order != Op::Ne)
-    limit = up ? max(limit, first + 1) : min(limit, first - 1);
-  const Expr distance = up ? limit - first : first - limit;
-  const Expr divisor = known ? stride : max(stride, integer(1));
-  const Expr trips = binary(Op::FloorDiv, distance + (divisor - 1), divisor);
-  const Expr last = up && is_constant(stride, 1) ? max(first, limit) : first + max(trips, integer(0)) * step;
-
-  const bool narrow = size_of(var->type) < 4 || var->type == Type::U32;
-  const Expr bare_bound = test->bound->op == Op::Cast ? test->bound[0] : test->bound;
-  const bool meets_bound =
-      !tests_last && is_constant(stride, 1) && inclusive == 0 && is_constant(test->offset, 0) &&
-      (contains_range(var->type, test->bound->type) || contains_range(var->type, bare_bound->type));
-  const std::size_t safe = result.size();
-  if (test->order == Op::Ne && (test->wraps || narrow || may_stop))
-    require(at_most(integer(tests_last ? 1 : 0), distance), "starts past its bound");
-  if (up && narrow && !meets_bound)
-    require(at_most(last, cast(Type::Index, highest(var->type))), "wraps around");
-  if (!up && (test->wraps || narrow) && !(meets_bound && !is_signed(var->type)))
-    require(at_most(test->wraps ? integer(0) : cast(Type::Index, lowest(var->type)), min(last, last + test->offset)),
-            "wraps around");
-  if (depends_on_data && result.size() > safe)
+  const std::optional<Course> course =
+      through_zero ? down_through_zero(*test, start)
+                   : towards_bound({*test, step, stride, up, tests_last, may_stop}, start, loop.location, result);
+  if (!course)
     return std::nullopt;
-  if (!known)
-    require(less(integer(0), stride), "steps away from its bound");
+  const auto& [first, limit, trips, after] = *course;
 
   const bool direct = up && is_constant(stride, 1);
   const Var counter = make_var(direct ? var->name : var->name + "_step", Type::Index);
@@ -200,7 +248,7 @@ std::optional<Block> as_counted(const Stmt& loop, const Block& before, const std
       for_loop(counter, direct ? first : integer(0), direct ? limit : trips, std::move(body), loop.location));
   result.back().promises = loop.promises;
   if (!may_stop)
-    result.push_back(assign(var, cast(var->type, last, true), loop.location));
+    result.push_back(assign(var, after, loop.location));
   return result;
 }
 

@@ -41,7 +41,34 @@ void split_lifetimes(Block& block) {
   }
 }
 
+// t = max(x, a); x = max(t, b);  becomes  x = max(x, a); x = max(x, b);  in which each step is a reduction's.
+void choose_in_place(Block& block, std::size_t last) {
+  const Var var = block[last].target->var;
+  std::vector<std::size_t> links;
+  for (std::size_t user = last, k = last; !mentions(block[user].value, var);) {
+    const Expr& choice = block[user].value;
+    if (k-- == 0 || choice->op != Op::Select)
+      return;
+    const Stmt& stmt = block[k];
+    const bool is_link = stmt.kind == Kind::Declare && stmt.var->temporary && stmt.value->op == Op::Select &&
+                         (is_variable(choice[1], stmt.var) || is_variable(choice[2], stmt.var)) &&
+                         std::ranges::count_if(block, [&](const Stmt& s) { return mentions(s, stmt.var); }) == 1;
+    if (is_link)
+      links.push_back(user = k);
+    else if (mentions(stmt, var))
+      return;
+  }
+  for (const std::size_t k : links) {
+    const Var temporary = block[k].var;
+    block[k] = assign(var, block[k].value, block[k].location);
+    substitute(block, temporary, var);
+  }
+}
+
 void localise_in(Block& block, VarSet live, const Stmt* parent) {
+  for (std::size_t k = 0; k < block.size(); ++k)
+    if (block[k].kind == Kind::Assign && block[k].target->var && !block[k].target->var->temporary)
+      choose_in_place(block, k);
   const Effects effects = effects_of(block);
   const VarSet exposed = exposed_in(block);
   for (const Var& var : effects.assigned) {
@@ -118,15 +145,15 @@ void remove_dead_code(Block& block, VarSet live_after) {
   sweep(block, std::move(live_after), named, arrays);
 }
 
-Block slice(Block block, VarSet wanted) {
-  ArraySet own, arrays;
+Block slice(Block block, VarSet wanted, ArraySet arrays) {
+  ArraySet own;
   for_each_stmt(block, [&](const Stmt& stmt) {
     if (stmt.kind == Kind::DeclareArray)
       own.insert(stmt.array);
   });
   const auto defines_wanted = [&](const Stmt& stmt) {
     const Var var = stmt.kind == Kind::Declare ? stmt.var : stmt.target ? stmt.target->var : nullptr;
-    const Array array = stmt.kind == Kind::DeclareArray ? stmt.array : stmt.target ? stmt.target->array : nullptr;
+    const Array array = stmt.target ? stmt.target->array : stmt.kind != Kind::Swap ? stmt.array : nullptr;
     return (var && wanted.contains(var)) || (array && arrays.contains(array));
   };
   for (std::size_t before = 0; before != wanted.size() + arrays.size();) {

@@ -10,7 +10,7 @@ void localise(ir::Block& block, const ir::VarSet& live_after);
 
 void remove_dead_code(ir::Block& block, ir::VarSet live_after);
 
-// Only what the final values of `wanted` depend on. Nothing is stored, except in local arrays.
-ir::Block slice(ir::Block block, ir::VarSet wanted);
+// Only what the final values of `wanted` depend on. Nothing is stored, except in local arrays and in `arrays`.
+ir::Block slice(ir::Block block, ir::VarSet wanted, ir::ArraySet arrays = {});
 
 } // namespace weft::transform

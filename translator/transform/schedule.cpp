@@ -138,7 +138,7 @@ private:
   // Ways to run the loop itself in parallel.
   std::optional<Block> place_dependent(const Setting& setting, const Stmt& loop, const Verdict& verdict) {
     if (verdict.carried.empty() && !verdict.shared.empty())
-      if (std::optional<Privatised> parts = privatise(setting, loop, verdict.shared))
+      if (std::optional<Privatised> parts = privatise(setting, loop, verdict.shared, stretch_))
         if (Verdict rest = classify(setting, parts->loop); !rest.obstacle) {
           Block result = as_kernel(std::move(rest), "a loop with private scratch arrays");
           append(result, std::move(parts->last));
@@ -282,6 +282,7 @@ void schedule(Affine& affine, Stretch& stretch) {
     return stmt.value && driver_tests.contains(&*stmt.value) && loop_depth(stmt) > 0;
   };
   derive_spans(affine, original, in_driver, stretch);
+  limit_spans_to_sections(original, stretch);
   const VarSet unknown = defined_in(original);
   stretch.total_work = work_of(original, unknown, true);
   stretch.launches = launches_of(driver, defined_in(driver));

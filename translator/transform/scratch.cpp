@@ -56,6 +56,18 @@ Expr rows_used(const Setting& setting, const Model& model, const Array& array) {
   return affine.to_expr(rows, setting.context);
 }
 
+// The number of elements that the user's section or the array's type gives it, or null.
+Expr promised_size(const Stmt& loop, const Array& array, const Stretch& stretch) {
+  const auto binding = std::ranges::find(stretch.arrays, array, &ArrayBinding::array);
+  if (std::ranges::count(loop.promises.private_names, array->name) == 0 || array->dimensions() > 1 ||
+      (binding != stretch.arrays.end() && !is_constant(binding->origin, 0)))
+    return {};
+  if (const auto section = loop.promises.private_sizes.find(array->name); section != loop.promises.private_sizes.end())
+    return section->second;
+  return binding != stretch.arrays.end() && binding->bytes ? binding->bytes / integer(array->element_size())
+                                                           : array->rows;
+}
+
 // Declares the copy in the innermost loop whose iterations do not share it.
 void declare_within(const Setting& setting, Stmt& loop, const Array& copy) {
   const Setting inside = setting.inside(loop);
@@ -67,7 +79,8 @@ void declare_within(const Setting& setting, Stmt& loop, const Array& copy) {
 
 } // namespace
 
-std::optional<Privatised> privatise(const Setting& setting, const Stmt& loop, const ArraySet& arrays) {
+std::optional<Privatised> privatise(const Setting& setting, const Stmt& loop, const ArraySet& arrays,
+                                    const Stretch& stretch) {
   const Model model(setting.affine, loop, setting.context);
   Privatised result{loop, {if_then(less(loop.begin, loop.end), loop.body)}};
   result.loop.end = loop.end - 1;
@@ -75,7 +88,9 @@ std::optional<Privatised> privatise(const Setting& setting, const Stmt& loop, co
   substitute(result.last, loop.var, loop.end - 1);
   for (const Array& array : arrays) {
     const bool promised = std::ranges::count(loop.promises.private_names, array->name) > 0;
-    const Expr rows = array->storage != Storage::Rows ? rows_used(setting, model, array) : Expr();
+    Expr rows = array->storage != Storage::Rows ? rows_used(setting, model, array) : Expr();
+    if (const Expr size = promised_size(loop, array, stretch); size && !rows)
+      rows = max(size, integer(1));
     if (!rows ||
         !(promised || (stores_before_reading(model, array) && last_overwrites(setting, model, result.last[0], array))))
       return std::nullopt;
@@ -96,6 +111,24 @@ std::optional<Privatised> privatise(const Setting& setting, const Stmt& loop, co
     declare_within(setting, result.loop, copy);
   }
   return result;
+}
+
+void limit_spans_to_sections(const Block& body, Stretch& stretch) {
+  for (auto& [array, spans] : stretch.spans) {
+    if (array->storage != Storage::Program || !effects_of(body).stored.contains(array) ||
+        std::ranges::none_of(spans, [](const Span& span) { return span.first.empty(); }))
+      continue;
+    std::vector<Span> sections;
+    Block rest = body;
+    expand(rest, [&, array = array](Stmt stmt) {
+      const Expr size = promised_size(stmt, array, stretch);
+      if (size)
+        sections.push_back({boolean(true), {integer(0)}, {size - 1}});
+      return size ? Block{} : Block{std::move(stmt)};
+    });
+    if (const Effects others = effects_of(rest); !others.loaded.contains(array) && !others.stored.contains(array))
+      spans = std::move(sections);
+  }
 }
 
 } // namespace weft::transform

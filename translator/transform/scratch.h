@@ -11,6 +11,10 @@ struct Privatised {
 };
 
 // Empty unless every iteration stores each element of each array before reading it, or the user says so.
-std::optional<Privatised> privatise(const analysis::Setting& setting, const ir::Stmt& loop, const ir::ArraySet& arrays);
+std::optional<Privatised> privatise(const analysis::Setting& setting, const ir::Stmt& loop, const ir::ArraySet& arrays,
+                                    const ir::Stretch& stretch);
+
+// An array that only loops with `private(w[0:n])` use needs no inspector: that section is its span.
+void limit_spans_to_sections(const ir::Block& body, ir::Stretch& stretch);
 
 } // namespace weft::transform

@@ -63,3 +63,21 @@ void extra_step(int n, int* a) {
     if (a[i]++ > 0)
       i++;
 }
+
+// CHECK-LABEL: // down_until_it_wraps,
+// CHECK-NOT: wraps around
+// CHECK: for (Index i_step = 0;
+void down_until_it_wraps(unsigned long n, int* a) {
+#pragma weft
+  for (unsigned long i = n - 1; i < n; i--)
+    a[i] = 0;
+}
+
+// After the wrap, the counter is still below a wider bound.
+// CHECK-LABEL: // wraps_below_its_bound,
+// CHECK: while
+void wraps_below_its_bound(unsigned long n, int* a) {
+#pragma weft
+  for (unsigned i = 9; i < n; i--)
+    a[i] = 0;
+}

@@ -54,3 +54,31 @@ void shrinking(int n, const double* a, double* b, double* buffer) {
       b[i] += buffer[k] * buffer[n - i - 1 - k];
   }
 }
+
+// CHECK-LABEL: // sized_by_its_section,
+// CHECK: // kernel{{.*}}scratch
+// CHECK: int marks_2[max({{.*}}marks_size, 1)];
+void sized_by_its_section(int n, int m, const int* a, int* b, int* marks) {
+#pragma weft private(marks[0 : 2 * m])
+  for (int i = 0; i < n; i++) {
+    marks[a[i]] = i;
+    marks[a[i + 1]] = 1;
+    b[i] = marks[a[i]];
+  }
+}
+
+// When the region starts, `m` does not have its value yet.
+// CHECK-LABEL: // section_grows,
+// CHECK-NOT: scratch
+void section_grows(int n, int m, const int* a, int* b, int* marks) {
+#pragma weft
+  {
+    m += a[0];
+#pragma weft private(marks[0 : m])
+    for (int i = 0; i < n; i++) {
+      marks[a[i]] = i;
+      marks[a[i + 1]] = 1;
+      b[i] = marks[a[i]];
+    }
+  }
+}
