@@ -42,6 +42,7 @@ public:
   static void recycle(Call* call);
 
   const Stretch* stretch = nullptr;
+  weft_scope* scope = nullptr; // Null if the arrays go back to the program when the call ends.
   Work work{};
   // These four are indexed by the array's id. The last two are filled when the run starts.
   std::vector<ProgramArray> arrays;
@@ -56,17 +57,24 @@ public:
   // Fixes each span, and checks that nothing written overlaps anything else. Returns why not, or an empty string.
   std::string check_guard();
 
-private:
+  // The bytes that the call uses in one piece of the program's memory.
   struct Claim {
     std::uintptr_t begin, end;
     const char* name;
     bool written;
-  };
+    int array; // The id of the array whose elements or table of rows they are, or -1.
 
+    [[nodiscard]] Range addresses() const { return {static_cast<Index>(begin), static_cast<Index>(end)}; }
+  };
+  // In address order, once the guard has passed.
+  [[nodiscard]] std::span<const Claim> claims() const { return claims_; }
+  [[nodiscard]] bool works_in_place() const;
+
+private:
   Call();
   const char* fix_span(const ProgramArray& array, Layout& layout);
-  const char* claim_array(const ProgramArray& array, const Layout& layout);
-  void claim(const char* name, const char* address, Index size, bool written);
+  const char* claim_array(int id, const Layout& layout);
+  void claim(const char* name, const char* address, Index size, bool written, int array = -1);
   std::string find_overlap();
 
   std::vector<Claim> claims_;

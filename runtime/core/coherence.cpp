@@ -24,8 +24,15 @@ Region needed_by(const Uses& uses, const Region& contested, bool accumulates) {
 
 Coherence::Coherence(int rank, int ranks, const Region& span, bool temporary)
     : rank_(rank), temporary_(temporary), owned_(ranks), sent_(ranks) {
-  (temporary ? unwritten_ : exposed_) = span;
-  claim_for_root(exposed_);
+  if (temporary)
+    unwritten_ = span;
+  else
+    add(span);
+}
+
+void Coherence::add(const Region& region) {
+  exposed_ |= region;
+  claim_for_root(region);
 }
 
 Transfers Coherence::prepare(const Footprints& footprints) {

@@ -39,10 +39,14 @@ class Coherence {
 public:
   Coherence(int rank, int ranks, const Region& span, bool temporary);
 
+  // More of the program's elements, which no kernel has used yet.
+  void add(const Region& region);
+
   Transfers prepare(const Footprints& footprints);
   // The kernel has run, and rank 0 has merged what was contested.
   void commit(const Footprints& footprints, const Region& contested);
 
+  [[nodiscard]] const Region& on_host() const { return on_host_; }
   [[nodiscard]] const Region& twinned() const { return twinned_; }
 
 private:

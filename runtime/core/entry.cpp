@@ -4,13 +4,13 @@
 #include "core/elements.h"
 #include "core/failure.h"
 #include "core/policy.h"
+#include "core/residence.h"
 #include "core/settings.h"
 #include "core/verify.h"
 
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
-#include <chrono>
 
 namespace weft {
 namespace {
@@ -82,15 +82,14 @@ int run_checked(Call& call, void* scalars) {
   if (verifies)
     begin_verification(call);
 
-  using Clock = std::chrono::steady_clock;
-  const bool counts = !settings().stats_path.empty();
-  const Clock::time_point start = counts ? Clock::now() : Clock::time_point();
-  const Placement placement = place(call);
+  const Stopwatch stopwatch;
+  Placement placement = place(call);
+  if (call.scope)
+    call.scope->work = call.work.total;
   const Tally tally = dispatch(call, placement, scalars);
   store_results(call);
   swap_holders(call);
-  if (counts)
-    count_run(*call.stretch, placement.backend, tally, std::chrono::duration<double>(Clock::now() - start).count());
+  count_run(*call.stretch, placement.backend, tally, stopwatch.seconds());
 
   if (verifies)
     put_results_aside();
@@ -140,6 +139,21 @@ void Operand::may_touch(Element first, Element last) {
 
 void Operand::may_touch_anything() { call_.arrays[id_].touches_anything = true; }
 
+void Operand::will_be_inspected() {
+  const Residence* residence = residence_of(call_.scope);
+  if (!residence)
+    return;
+  const ProgramArray& array = call_.arrays[id_];
+  const Layout& layout = call_.layouts[id_];
+  const Range span = hull(array.touched, array.maybe_touched);
+  const auto address = [&](Index element) {
+    return reinterpret_cast<Index>(array.start) + element * layout.element_size;
+  };
+  const bool is_known = !array.touches_anything && !layout.has_rows && !call_.overflowed;
+  if (residence->may_have_changed(is_known ? Range{address(span.begin), address(span.end)} : anywhere, layout.type))
+    weft_bring_back(call_.scope);
+}
+
 void Operand::was_inspected(Index first, Index last) {
   ProgramArray& array = call_.arrays[id_];
   array.touched = elements_between(call_, id_, {first}, {last});
@@ -162,10 +176,12 @@ void Operand::is_held_in(void* holder, std::size_t bytes) {
   array.holder = {array.name, static_cast<char*>(holder), static_cast<Index>(bytes)};
 }
 
-Entry::Entry(const Stretch& stretch, Work work) : call_(Call::obtain()) {
+Entry::Entry(const Stretch& stretch, Work work, weft_scope* scope) : call_(Call::obtain()) {
   set_current_region(stretch.file, stretch.line);
   call_->stretch = &stretch;
-  call_->work = work;
+  call_->scope = scope && !settings().verify ? scope : nullptr;
+  // One copy serves all the calls of a scope, so their work together decides whether it pays.
+  call_->work = {work.total + (scope ? scope->work : 0), work.per_launch};
 }
 
 Entry::~Entry() { Call::recycle(call_); }
@@ -212,7 +228,8 @@ void Entry::add_result(const char* name, void* address, const void* result, std:
 }
 
 bool Entry::needs_exact_spans() {
-  return !call_->check_guard().empty() || (!call_->copyable && (settings().verify || may_leave_process(*call_)));
+  return !call_->check_guard().empty() ||
+         (!call_->copyable && (settings().verify || residence_of(call_->scope) || may_leave_process(*call_)));
 }
 
 int Entry::refuse(const char* reason) {

@@ -4,24 +4,33 @@
 
 namespace weft {
 
-Execution::Execution(const Stretch& stretch, std::span<const Storage> arrays, const Placement& placement, Ranks* ranks)
+Execution::Execution(const Stretch& stretch, std::span<const Storage> arrays, const Placement& placement, Ranks* ranks,
+                     Replicas* replicas)
     : stretch_(stretch), arrays_(arrays), ranks_(ranks), rank_(ranks ? ranks->rank() : 0),
       rank_count_(ranks ? ranks->size() : 1), forced_(placement.forced), cpu_(arrays, placement.forced) {
-  if (placement.device)
-    gpu_ = std::make_unique<Gpu>(*placement.device, stretch, arrays, ranks != nullptr, tally_);
-  if (gpu_ || ranks)
-    tracker_ = std::make_unique<Tracker>(arrays, gpu_.get(), ranks, tally_);
+  if (placement.device) {
+    std::vector<Gpu::Window*> windows;
+    for (Replica* replica : replicas->bound)
+      windows.push_back(&replica->window);
+    gpu_ = std::make_unique<Gpu>(*placement.device, stretch, std::move(windows), replicas->device_bytes,
+                                 ranks != nullptr, tally_);
+  }
+  if (replicas)
+    tracker_ = std::make_unique<Tracker>(*replicas, gpu_.get(), ranks, tally_);
   if (ranks)
     distributed_dimensions_.resize(arrays.size());
 }
 
-Tally Execution::run(Array* handles, void* scalars) {
+void Execution::drive(Array* handles, void* scalars) {
   Run run(*this, handles, tracker_ != nullptr, gpu_ != nullptr);
   stretch_.drive(run, scalars);
+}
+
+Tally Execution::finish(bool arrays_stay) {
   if (tracker_)
-    tracker_->return_results();
-  if (gpu_)
-    gpu_->finish();
+    tracker_->return_results(arrays_stay);
+  if (gpu_ && !arrays_stay)
+    gpu_->wait();
   return tally_;
 }
 

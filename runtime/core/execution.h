@@ -9,10 +9,13 @@ namespace weft {
 
 class Execution {
 public:
-  // `ranks` is null if this process runs the call alone.
-  Execution(const Stretch& stretch, std::span<const Storage> arrays, const Placement& placement, Ranks* ranks);
+  // `ranks` is null if this process runs the call alone, and `replicas` if it does so on the CPU.
+  Execution(const Stretch& stretch, std::span<const Storage> arrays, const Placement& placement, Ranks* ranks,
+            Replicas* replicas);
 
-  Tally run(Array* handles, void* scalars);
+  void drive(Array* handles, void* scalars);
+  // Makes the program's memory current, unless the arrays stay where they are for a later call.
+  Tally finish(bool arrays_stay);
 
   void distribute_in_blocks(Array array, int dimension);
   void declare(const Step& step, Array array, Step::Use use, void* footprint, Box (*evaluate)(void*, Range));

@@ -39,7 +39,7 @@ std::string Call::check_guard() {
     for (std::size_t other = 0; other < arrays.size(); other++)
       if (arrays[other].same_as == id)
         together.span = hull(together.span, layouts[other].span);
-    if (const char* problem = claim_array(arrays[id], together))
+    if (const char* problem = claim_array(id, together))
       return quoted(arrays[id].name) + problem;
   }
   for (const Bytes& scalar : scalars) {
@@ -57,6 +57,10 @@ std::string Call::check_guard() {
     claim(result.destination.name, result.destination.address, result.destination.size, true);
   }
   return find_overlap();
+}
+
+bool Call::works_in_place() const {
+  return std::ranges::any_of(arrays, [](const ProgramArray& array) { return array.same_as >= 0; });
 }
 
 const char* Call::fix_span(const ProgramArray& array, Layout& layout) {
@@ -90,32 +94,33 @@ const char* Call::fix_span(const ProgramArray& array, Layout& layout) {
   return nullptr;
 }
 
-const char* Call::claim_array(const ProgramArray& array, const Layout& layout) {
+const char* Call::claim_array(int id, const Layout& layout) {
+  const ProgramArray& array = arrays[id];
   claim(array.name, array.holder.address, array.holder.size, true);
   const Index size = layout.element_size;
   if (layout.temporary || layout.span.empty())
     return nullptr;
   if (!layout.has_rows) {
-    claim(array.name, array.start + layout.span.begin * size, layout.span.size() * size, layout.written);
+    claim(array.name, array.start + layout.span.begin * size, layout.span.size() * size, layout.written, id);
     return nullptr;
   }
   const Range rows = layout.rows_of(layout.span);
-  claim(array.name, array.start + rows.begin * array.row_stride, rows.size() * array.row_stride, false);
+  claim(array.name, array.start + rows.begin * array.row_stride, rows.size() * array.row_stride, false, id);
   for (Index row = rows.begin; row < rows.end; row++) {
     const char* entry = array.start + row * array.row_stride;
     const char* begin = load_unaligned<const char*>(entry);
     if (!begin ||
         (array.row_ends && load_unaligned<const char*>(entry + sizeof begin) - begin < layout.columns.end * size))
       return " has a row that is too short";
-    claim(array.name, begin + layout.columns.begin * size, layout.columns.size() * size, layout.written);
+    claim(array.name, begin + layout.columns.begin * size, layout.columns.size() * size, layout.written, id);
   }
   return nullptr;
 }
 
-void Call::claim(const char* name, const char* address, Index size, bool written) {
+void Call::claim(const char* name, const char* address, Index size, bool written, int array) {
   const auto begin = reinterpret_cast<std::uintptr_t>(address);
   if (address && size > 0)
-    claims_.push_back({begin, begin + size, name, written});
+    claims_.push_back({begin, begin + size, name, written, array});
 }
 
 std::string Call::find_overlap() {

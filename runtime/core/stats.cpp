@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <chrono>
 #include <cstdio>
 #include <map>
 #include <mutex>
@@ -125,6 +126,12 @@ void Tally::add_rank(const Tally& other) {
   bytes_from_device += other.bytes_from_device;
   bytes_between_ranks += other.bytes_between_ranks;
   peak_device_bytes = std::max(peak_device_bytes, other.peak_device_bytes);
+}
+
+double Stopwatch::now() {
+  if (settings().stats_path.empty())
+    return 0;
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
 void list_region(const char* file, int line) {

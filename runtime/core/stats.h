@@ -15,6 +15,17 @@ struct Tally {
   void add_rank(const Tally& other);
 };
 
+// Reads the clock only if WEFT_STATS is set.
+class Stopwatch {
+public:
+  [[nodiscard]] double seconds() const { return now() - start_; }
+
+private:
+  static double now();
+
+  double start_ = now();
+};
+
 // These do nothing unless WEFT_STATS is set, except the first, which may run before the settings are read.
 void list_region(const char* file, int line);
 void count_call(const Stretch& stretch);

@@ -36,6 +36,11 @@ public:
   // New memory for some of the elements, addressed like the whole array.
   Storage(const Layout& layout, Range elements);
 
+  // The same memory, which stays this storage's, under a layout with the same elements and rows.
+  [[nodiscard]] Storage viewed_as(const Layout& layout) const {
+    return {layout, layout.has_rows ? rows_.table : origin_, rows_.stride};
+  }
+
   [[nodiscard]] const Layout& layout() const { return *layout_; }
   [[nodiscard]] bool is_contiguous() const { return !layout_->has_rows || !own_rows_.empty(); }
   [[nodiscard]] char* at(Index element) const;

@@ -4,57 +4,9 @@
 
 namespace weft {
 
-Region Tracker::Replica::contribution(int rank) const {
-  const Uses& uses = footprints.by_rank[rank];
-  const bool works_in_place = rank == 0 && footprints.place == Place::host;
-  return works_in_place || transfers.contested.empty() ? Region()
-                                                       : (uses.overwrite | uses.modify) & transfers.contested;
-}
-
-void Tracker::Replica::copy_to_twin(const Region& region) {
-  if (region.empty())
-    return;
-  if (!twin)
-    twin.emplace(layout, layout.span);
-  twin->copy_from(host, region);
-}
-
-char* Tracker::Replica::pack(const Region& region, char* packed) const {
-  const Region twinned = region & coherence.twinned();
-  (twin ? *twin : host).pack(twinned, packed);
-  host.pack(region - twinned, packed + layout.bytes(twinned));
-  return packed + layout.bytes(region);
-}
-
-const char* Tracker::Replica::unpack(const Region& region, const char* packed) const {
-  const Region twinned = region & coherence.twinned();
-  if (twin)
-    store_changes_from_twin(twinned, packed);
-  (twin ? *twin : host).unpack(twinned, packed);
-  host.unpack(region - twinned, packed + layout.bytes(twinned));
-  return packed + layout.bytes(region);
-}
-
-void Tracker::Replica::store_changes_from_twin(const Region& region, const char* packed) const {
-  if (!twin)
-    return;
-  layout.for_each_run(region, [&](Index first, Index count) {
-    store_changes(host.at(first), twin->at(first), packed, count * layout.element_size);
-    packed += count * layout.element_size;
-  });
-}
-
-Tracker::Tracker(std::span<const Storage> arrays, Gpu* gpu, Ranks* ranks, Tally& tally)
-    : gpu_(gpu), ranks_(ranks), rank_(ranks ? ranks->rank() : 0), rank_count_(ranks ? ranks->size() : 1),
-      tally_(tally) {
-  replicas_.reserve(arrays.size());
-  for (const Storage& host : arrays) {
-    const Layout& layout = host.layout();
-    const Region span = layout.span_region();
-    replicas_.push_back({Array{static_cast<int>(replicas_.size())}, host, layout, span,
-                         Coherence(rank_, rank_count_, span, layout.temporary)});
-  }
-}
+Tracker::Tracker(Replicas& replicas, Gpu* gpu, Ranks* ranks, Tally& tally)
+    : replicas_(replicas), gpu_(gpu), ranks_(ranks), rank_(ranks ? ranks->rank() : 0),
+      rank_count_(ranks ? ranks->size() : 1), tally_(tally) {}
 
 Footprints& Tracker::footprints_of(Replica& replica) {
   if (replica.footprints.by_rank.empty()) {
@@ -66,11 +18,11 @@ Footprints& Tracker::footprints_of(Replica& replica) {
 }
 
 void Tracker::declare(Array array, int rank, Step::Use use, const Box& footprint) {
-  Replica& replica = replicas_[array.id];
+  Replica& replica = *replicas_.bound[array.id];
   Footprints& footprints = footprints_of(replica);
   Uses& uses = footprints.by_rank[rank];
   Region& region = use == Step::Use::read ? uses.read : use == Step::Use::overwrite ? uses.overwrite : uses.modify;
-  region |= replica.layout.clip(footprint, replica.span);
+  region |= replica.layout.clip(footprint, replica.in_use);
   footprints.accumulates |= use == Step::Use::accumulate;
 }
 
@@ -102,12 +54,19 @@ void Tracker::after_kernel() {
   used_.clear();
 }
 
-// As if a last kernel on rank 0's host read everything.
-void Tracker::return_results() {
-  for (Replica& replica : replicas_)
-    if (!replica.layout.temporary)
-      footprints_of(replica).by_rank[0].read = replica.span;
+void Tracker::return_results(bool arrays_stay) {
+  const auto leaves = [&](const std::unique_ptr<Replica>& replica) { return !arrays_stay || !replica->may_stay(); };
+  // As if a last kernel on rank 0's host read everything.
+  for (const std::unique_ptr<Replica>& replica : replicas_.all)
+    if (leaves(replica) && !replica->layout.temporary)
+      footprints_of(*replica).by_rank[0].read = replica->span;
   before_kernel(Place::host);
+  used_.clear();
+  for (const std::unique_ptr<Replica>& replica : replicas_.all)
+    if (gpu_ && leaves(replica))
+      gpu_->release(replica->window);
+  replicas_.bound.clear();
+  std::erase_if(replicas_.all, leaves);
 }
 
 void Tracker::download(Replica& replica) {
@@ -115,25 +74,25 @@ void Tracker::download(Replica& replica) {
   if (region.empty())
     return;
   const Region twinned = replica.twin ? region & replica.coherence.twinned() : Region();
-  gpu_->download(replica.id, region - twinned, replica.host);
+  gpu_->download(replica.window, region - twinned, replica.host);
   if (!replica.twin || twinned.empty())
     return;
   const Memory packed(replica.layout.bytes(twinned));
-  gpu_->download(replica.id, twinned, packed.data());
+  gpu_->download(replica.window, twinned, packed.data());
   replica.unpack(twinned, packed.data());
 }
 
 void Tracker::upload(Replica& replica) {
   const Uses& uses = replica.footprints.by_rank[rank_];
   const Layout& layout = replica.layout;
-  gpu_->reserve(replica.id,
+  gpu_->reserve(replica.window,
                 hull(layout.bounds(uses.read), hull(layout.bounds(uses.overwrite), layout.bounds(uses.modify))));
   Region region = replica.transfers.upload;
   if (replica.twin) {
-    gpu_->upload(replica.id, region & replica.coherence.twinned(), *replica.twin);
+    gpu_->upload(replica.window, region & replica.coherence.twinned(), *replica.twin);
     region = region - replica.coherence.twinned();
   }
-  gpu_->upload(replica.id, region, replica.host);
+  gpu_->upload(replica.window, region, replica.host);
 }
 
 // One message for each peer, whatever the number of arrays and boxes.
@@ -169,7 +128,7 @@ void Tracker::prepare_contribution(Replica& replica) {
   const Memory identities(replica.layout.bytes(mine));
   fill_with_identity(replica.layout.type, identities.data(), identities.size());
   if (replica.footprints.place == Place::device)
-    gpu_->upload(replica.id, mine, identities.data());
+    gpu_->upload(replica.window, mine, identities.data());
   else
     replica.host.unpack(mine, identities.data());
 }
@@ -186,7 +145,7 @@ void Tracker::merge_contributions() {
     for (const Replica* replica : used_) {
       const Region region = replica->contribution(rank_);
       if (replica->footprints.place == Place::device)
-        gpu_->download(replica->id, region, packed);
+        gpu_->download(replica->window, region, packed);
       else
         replica->host.pack(region, packed);
       packed += replica->layout.bytes(region);

@@ -84,7 +84,11 @@ private:
 
 class CudaDevice final : public Device {
 public:
-  explicit CudaDevice(int number) : number_(number) {}
+  explicit CudaDevice(int number) : number_(number) {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, number), "describe the device");
+    memory_bytes_ = static_cast<Index>(properties.totalGlobalMem);
+  }
 
   // The current device belongs to the thread, and the program may have chosen another.
   void lock() override {
@@ -101,6 +105,7 @@ public:
   }
 
   [[nodiscard]] bool is_gpu() const override { return cublas_version != 0; }
+  [[nodiscard]] Index memory_bytes() const override { return memory_bytes_; }
 
   void upload(const Copy& copy) override {
     copy_rows(static_cast<char*>(copy.buffer) + copy.offset, copy.pitch, copy.host, copy.host_pitch, copy,
@@ -152,6 +157,7 @@ private:
 
   int number_;
   int programs_number_ = 0;
+  Index memory_bytes_ = 0;
   std::optional<bool> has_blas_;
   CuBlas blas_;
 };

@@ -26,6 +26,7 @@ public:
 
   // Whether `auto` may choose it.
   [[nodiscard]] virtual bool is_gpu() const = 0;
+  [[nodiscard]] virtual Index memory_bytes() const = 0;
 
   // A pool of buffers: allocating costs more than most kernels, and freeing waits for them all.
   struct Buffer {

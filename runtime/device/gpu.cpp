@@ -23,9 +23,10 @@ template <class I8, class I16, class I32, class I64> bool is_small_integer(const
 
 } // namespace
 
-Gpu::Gpu(Device& device, const Stretch& stretch, std::span<const Storage> arrays, bool is_shared, Tally& tally)
-    : device_(device), lock_(device), stretch_(stretch), arrays_(arrays), is_shared_(is_shared), tally_(tally),
-      windows_(arrays.size()) {}
+Gpu::Gpu(Device& device, const Stretch& stretch, std::vector<Window*> windows, Index& held_bytes, bool is_shared,
+         Tally& tally)
+    : device_(device), lock_(device), stretch_(stretch), windows_(std::move(windows)), held_bytes_(held_bytes),
+      is_shared_(is_shared), tally_(tally) {}
 
 Device::Buffer Gpu::take(Index bytes) {
   const Device::Buffer buffer = device_.take_buffer(bytes);
@@ -40,9 +41,8 @@ void Gpu::give_back(Device::Buffer buffer) {
   held_bytes_ -= buffer.bytes;
 }
 
-void Gpu::reserve(Array array, Range elements) {
-  Window& window = windows_[array.id];
-  const Layout& layout = arrays_[array.id].layout();
+void Gpu::reserve(Window& window, Range elements) {
+  const Layout& layout = *window.layout;
   const Range old = window.elements;
   Range wanted = hull(old, elements);
   if (elements.empty() || wanted == old)
@@ -57,13 +57,12 @@ void Gpu::reserve(Array array, Range elements) {
     device_.copy(buffer.handle, (old.begin - wanted.begin) * layout.element_size, window.buffer.handle,
                  old.size() * layout.element_size);
   give_back(window.buffer);
-  window = {buffer, wanted};
+  window = {&layout, buffer, wanted};
 }
 
 template <class Visit>
-void Gpu::for_each_copy(Array array, const Region& region, const Storage* host, char* packed, Visit visit) {
-  const Window& window = windows_[array.id];
-  const Layout& layout = arrays_[array.id].layout();
+void Gpu::for_each_copy(const Window& window, const Region& region, const Storage* host, char* packed, Visit visit) {
+  const Layout& layout = *window.layout;
   const Index size = layout.element_size;
   layout.for_each_strip(region, [&](const Strip& strip) {
     const Index pitch = strip.pitch * size, width = strip.width * size;
@@ -74,42 +73,42 @@ void Gpu::for_each_copy(Array array, const Region& region, const Storage* host, 
   });
 }
 
-void Gpu::upload(Array array, const Region& region, char* packed) {
-  for_each_copy(array, region, nullptr, packed, [&](const Copy& copy) { device_.upload(copy); });
-  tally_.bytes_to_device += arrays_[array.id].layout().bytes(region);
+void Gpu::upload(const Window& window, const Region& region, char* packed) {
+  for_each_copy(window, region, nullptr, packed, [&](const Copy& copy) { device_.upload(copy); });
+  tally_.bytes_to_device += window.layout->bytes(region);
 }
 
-void Gpu::download(Array array, const Region& region, char* packed) {
-  for_each_copy(array, region, nullptr, packed, [&](const Copy& copy) { device_.download(copy); });
-  tally_.bytes_from_device += arrays_[array.id].layout().bytes(region);
+void Gpu::download(const Window& window, const Region& region, char* packed) {
+  for_each_copy(window, region, nullptr, packed, [&](const Copy& copy) { device_.download(copy); });
+  tally_.bytes_from_device += window.layout->bytes(region);
 }
 
 // Rows that lie apart are packed first: a copy for each would be slower.
-void Gpu::upload(Array array, const Region& region, const Storage& host) {
+void Gpu::upload(const Window& window, const Region& region, const Storage& host) {
   if (host.is_contiguous()) {
-    for_each_copy(array, region, &host, nullptr, [&](const Copy& copy) { device_.upload(copy); });
+    for_each_copy(window, region, &host, nullptr, [&](const Copy& copy) { device_.upload(copy); });
     tally_.bytes_to_device += host.layout().bytes(region);
     return;
   }
   const Memory packed(host.layout().bytes(region));
   host.pack(region, packed.data());
-  upload(array, region, packed.data());
+  upload(window, region, packed.data());
 }
 
-void Gpu::download(Array array, const Region& region, const Storage& host) {
+void Gpu::download(const Window& window, const Region& region, const Storage& host) {
   if (host.is_contiguous()) {
-    for_each_copy(array, region, &host, nullptr, [&](const Copy& copy) { device_.download(copy); });
+    for_each_copy(window, region, &host, nullptr, [&](const Copy& copy) { device_.download(copy); });
     tally_.bytes_from_device += host.layout().bytes(region);
     return;
   }
   const Memory packed(host.layout().bytes(region));
-  download(array, region, packed.data());
+  download(window, region, packed.data());
   host.unpack(region, packed.data());
 }
 
 Argument Gpu::argument_for(Array array) {
-  Window& window = windows_[array.id];
-  const Index element_size = arrays_[array.id].layout().element_size;
+  Window& window = *windows_[array.id];
+  const Index element_size = window.layout->element_size;
   if (!window.buffer.handle) // The kernel will not touch it, but not every driver takes a null buffer.
     window.buffer = take(element_size);
   return device_.array_argument(window.buffer.handle, window.elements.begin, element_size);
@@ -123,7 +122,7 @@ bool Gpu::is_narrow(const Argument& argument) const {
   case Argument::Kind::unsigned_integer:
     return is_small_integer<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>(argument);
   case Argument::Kind::array: {
-    const Range span = arrays_[argument.as<Array>().id].layout().span;
+    const Range span = windows_[argument.as<Array>().id]->layout->span;
     return is_within(span.begin, INT_MAX) && is_within(span.end, INT_MAX);
   }
   default: return true;
@@ -173,18 +172,12 @@ bool Gpu::multiply(const Product& product, Range rows) {
   if (!is_inside_band(product, rows, product.columns) || !device_.has_blas())
     return false;
   const auto origin = [&](const Matrix& matrix) { return argument_for(matrix.array).as<char*>(); };
-  const Type type = arrays_[product.c.array.id].layout().type;
+  const Type type = windows_[product.c.array.id]->layout->type;
   const std::optional<Gemm> gemm =
       gemm_for({product, type, origin(product.c), origin(product.a), origin(product.b)}, rows, product.columns);
   if (gemm)
     device_.multiply(*gemm);
   return gemm.has_value();
-}
-
-void Gpu::finish() {
-  device_.wait();
-  for (Window& window : windows_)
-    give_back(std::exchange(window, {}).buffer);
 }
 
 } // namespace weft

@@ -67,6 +67,8 @@ public:
     return (bits_of(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) == 0 && bits_of(CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
   }
 
+  [[nodiscard]] Index memory_bytes() const override { return static_cast<Index>(bits_of(CL_DEVICE_GLOBAL_MEM_SIZE)); }
+
   void upload(const Copy& copy) override {
     transfer(api_.clEnqueueWriteBuffer, api_.clEnqueueWriteBufferRect, copy, "copy to the device");
   }

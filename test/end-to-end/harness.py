@@ -95,6 +95,20 @@ def check_heat_traffic(folder: Path, setup: Setup) -> None:
     require("bytes_between_ranks", short["bytes_between_ranks"], 2 * both_plates + steps * halos)
 
 
+def check_residence(folder: Path, setup: Setup) -> None:
+    """In each region of a `resident` program, ten more steps together move less than its smallest array."""
+    smallest_array = 4 * 150 * 150
+
+    def traffic(steps: int) -> list[tuple[int, int]]:
+        _, regions = setup.run([folder / "translated", str(steps)], TIMEOUT)
+        counts = ("bytes_to_device", "bytes_from_device", "bytes_between_ranks")
+        return [(region["line"], sum(region[count] for count in counts)) for region in regions]
+
+    for (line, short), (_, long) in zip(traffic(10), traffic(20)):
+        if short < smallest_array or long - short >= smallest_array:
+            raise Failure(f"the region at line {line} moves {short} bytes in 10 steps, and {long} in 20")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", type=Path)
@@ -119,6 +133,8 @@ def main() -> int:
         check_openmp(source, folder)
     elif step.endswith("-traffic"):
         check_heat_traffic(folder, Setup.parse(step.removesuffix("-traffic")))
+    elif step.endswith("-residence"):
+        check_residence(folder, Setup.parse(step.removesuffix("-residence")))
     else:
         check_results(source, folder, Setup.parse(step))
     return 0

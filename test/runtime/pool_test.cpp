@@ -63,6 +63,7 @@ public:
   int allocations = 0;
 
   [[nodiscard]] bool is_gpu() const override { return false; }
+  [[nodiscard]] Index memory_bytes() const override { return 1 << 20; }
   void upload(const Copy&) override {}
   void download(const Copy&) override {}
   void copy(void*, Index, void*, Index) override {}

@@ -25,13 +25,18 @@ public:
       print_.names.declare(*array);
     const std::string signature =
         "extern \"C\" int " + stretch_.entry + "(" + parameters() + ") {\nusing namespace " + space + ";\n";
-    std::string text = signature + load_scalars();
+    if (stretch_.has_scope)
+      scope_ = print_.names.claim("scope");
+    std::string text = load_scalars();
     text += "const double work = " + print_(stretch_.total_work) + ";\n";
     const bool launches_once = stretch_.launches->op == Op::Constant && stretch_.launches->real <= 1;
     const std::string work =
         launches_once ? "{work, work}" : "{work, work / weft::max(" + print_(stretch_.launches) + ", 1.0)}";
-    text += "if (!weft::is_worthwhile(stretch, " + work +
-            "))\nreturn WEFT_RUN_ORIGINAL;\n\nweft::Entry entry(stretch, " + work + ");\n";
+    // Bringing the arrays back would cost more than any small launch.
+    text += "if (!weft::is_worthwhile(stretch, " + work + ")" +
+            (stretch_.has_scope ? " && !" + scope_ + "->away" : "") +
+            ")\nreturn WEFT_RUN_ORIGINAL;\n\nweft::Entry entry(stretch, " + work +
+            (stretch_.has_scope ? ", " + scope_ : "") + ");\n";
     for (const Check& check : stretch_.checks)
       text += "if (" + print_(invert(check.condition)) + ")\nreturn entry.refuse(" + c_string_literal(check.failure) +
               ");\n";
@@ -52,12 +57,34 @@ public:
       if (stretch_.results.contains(scalar.var))
         text += "entry.writes(" + c_string_literal(scalar.spelling) + ", " + address(scalar.source) + ", scalars." +
                 print_(scalar.var) + ");\n";
-    for (const std::string& claim : claims_)
-      text += claim;
-    return text + inspect() + "return entry.run(&scalars);\n}\n\n";
+    for (const Input& input : inputs_)
+      if (!input.name.empty())
+        text += "entry.reads(" + c_string_literal(input.name) + ", " + input.bytes + ");\n";
+    return signature + join_scope() + text + inspect() + "return entry.run(&scalars);\n}\n\n";
   }
 
 private:
+  // What the entry loads from the program's memory.
+  struct Input {
+    std::string name;  // Empty if it is a result too.
+    std::string bytes; // An address and a size.
+    bool operator==(const Input&) const = default;
+  };
+
+  [[nodiscard]] std::string join_scope() const {
+    if (!stretch_.has_scope)
+      return "";
+    std::string uses;
+    for (const Input& input : inputs_)
+      uses += "weft::use(" + scope_ + ", " + input.bytes + ");\n";
+    return "weft_scope* const " + scope_ + " = static_cast<weft_scope*>(const_cast<void*>(" + arguments_.back() +
+           "));\n" +
+           (uses.empty() ? ""
+                         : "if (" + scope_ +
+                               "->away) { // An input might lie in an array that an earlier call left elsewhere.\n" +
+                               uses + "}\n");
+  }
+
   std::string parameters() {
     std::vector<std::string> declarations;
     for (const Argument& argument : stretch_.arguments) {
@@ -87,7 +114,9 @@ private:
   }
 
   void claim(const std::string& name, const std::string& where, std::int64_t bytes) {
-    claims_.insert("entry.reads(" + c_string_literal(name) + ", " + where + ", " + std::to_string(bytes) + ");\n");
+    const Input input{name, where + ", " + std::to_string(bytes)};
+    if (!llvm::is_contained(inputs_, input))
+      inputs_.push_back(input);
   }
 
   std::string load_scalars() {
@@ -103,8 +132,8 @@ private:
                : is_size ? "weft::vector_size(" + where + ", " + std::to_string(scalar.vector_element_size) + ")"
                          : "weft::load<" + print_.type(type) + ">(" + where + ")") +
               ";\n";
-      if (!is_size && !scalar.source.offsets.empty() && !stretch_.results.contains(scalar.var))
-        claim(scalar.spelling, where, size_of(type));
+      if (!is_size && !scalar.source.offsets.empty())
+        claim(stretch_.results.contains(scalar.var) ? "" : scalar.spelling, where, size_of(type));
     }
     for (const ArrayBinding& binding : stretch_.arrays)
       if (binding.row_size)
@@ -155,6 +184,9 @@ private:
       if (array->storage == Storage::Program)
         text += "if (!" + print_.names.of(*array) + ")\nreturn entry.refuse(" +
                 c_string_literal("'" + array->name + "' is null") + ");\n";
+    for (const Array& array : effects_of(stretch_.inspector).loaded)
+      if (stretch_.has_scope && operands_.contains(array))
+        text += operands_.at(array) + ".will_be_inspected();\n";
     VarSet declared;
     for (const auto& [array, span] : stretch_.inspected)
       if (declared.insert(span.first[0]->var).second)
@@ -232,7 +264,8 @@ private:
   Printer print_;
   Effects effects_;
   std::vector<std::string> arguments_;
-  std::set<std::string> claims_;
+  std::string scope_;
+  std::vector<Input> inputs_; // Each after the pointers that lead to it.
   std::map<Array, std::string, ById> operands_;
 };
 

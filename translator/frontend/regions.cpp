@@ -122,7 +122,7 @@ void report(clang::ASTContext& ast, Severity severity, SourceLocation location, 
   engine.Report(location, engine.getCustomDiagID(level, "%0")) << message;
 }
 
-Marks::Marks(clang::ASTContext& ast, const std::vector<Directive>& directives) {
+Marks::Marks(clang::ASTContext& ast, const std::vector<Directive>& directives) : directives_(directives) {
   if (llvm::none_of(directives,
                     [](const Directive& d) { return opens_region(d) || d.kind == Directive::Kind::EndScop; }))
     return;

@@ -27,6 +27,7 @@ public:
   Marks(clang::ASTContext& ast, const std::vector<Directive>& directives);
 
   [[nodiscard]] const std::vector<MarkedRegion>& regions() const { return regions_; }
+  [[nodiscard]] const std::vector<Directive>& directives() const { return directives_; }
   // The directives that stand directly before a statement, in source order.
   [[nodiscard]] llvm::ArrayRef<const Directive*> before(const clang::Stmt* statement) const;
   [[nodiscard]] const clang::LambdaExpr* lambda_of(const clang::CXXRecordDecl* closure) const {
@@ -34,6 +35,7 @@ public:
   }
 
 private:
+  const std::vector<Directive>& directives_;
   llvm::DenseMap<const clang::CXXRecordDecl*, const clang::LambdaExpr*> lambdas_;
   std::vector<MarkedRegion> regions_;
   llvm::DenseMap<clang::SourceLocation, std::vector<const Directive*>> before_;

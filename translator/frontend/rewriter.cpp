@@ -63,27 +63,50 @@ std::string Rewriter::pass(const ir::Argument& argument) {
   return accessor + "()";
 }
 
-void Rewriter::wrap(const Site& site, const std::string& call, const std::string& on_done,
+std::string Rewriter::margin_of(const Site& site) const {
+  return "\n" + std::string(sources_.getSpellingColumnNumber(site.begin) - 1, ' ');
+}
+
+void Rewriter::enclose(const Site& site, int level, const std::string& opening, const std::string& closing) {
+  // Outer sites open first and close last.
+  constexpr int levels = 3;
+  const int size =
+      static_cast<int>(sources_.getFileOffset(site.end) - sources_.getFileOffset(site.begin)) * levels + level;
+  edit(site.begin, 0, -size, opening + line_directive(site.begin));
+  if (!closing.empty())
+    edit(site.end, 0, std::numeric_limits<int>::min() + size, closing + line_directive(site.end));
+}
+
+void Rewriter::insert(const Scopes::Insertion& insertion) {
+  using Form = Scopes::Insertion::Form;
+  const auto& [form, site, text] = insertion;
+  if (form == Form::Scope || form == Form::Statement)
+    enclose(site, form == Form::Scope ? 2 : 1, "{ " + text, margin_of(site) + "}");
+  else
+    enclose(site, 1, text, "");
+}
+
+void Rewriter::wrap(const PlacedStretch& placed, const std::string& call, const std::string& on_done,
                     const std::string& before_comparing) {
-  const std::string margin = "\n" + std::string(sources_.getSpellingColumnNumber(site.begin) - 1, ' ');
+  const std::string margin = margin_of(placed.site);
   const auto indented = [&](llvm::StringRef lines, const std::string& more) {
     std::string text;
     for (const llvm::StringRef line : llvm::split(lines, '\n'))
       text += line.empty() ? "" : margin + more + line.str();
     return text;
   };
-  // Outer sites open first and close last.
-  const int length = static_cast<int>(sources_.getFileOffset(site.end) - sources_.getFileOffset(site.begin));
-  edit(site.begin, 0, -length,
-       "{" + indented("WEFT_BEGIN_CALL\n" + call + "WEFT_END_CALL\n", "  ") +
-           (on_done.empty() ? indented("if (" + outcome_ + " != WEFT_DONE) {", "  ")
-                            : indented("if (" + outcome_ + " == WEFT_DONE) {", "  ") + indented(on_done, "    ") +
-                                  indented("} else {", "  ")) +
-           line_directive(site.begin));
-  edit(site.end, 0, std::numeric_limits<int>::min() + length,
-       indented("if (" + outcome_ + " == WEFT_COMPARE) {", "    ") +
-           indented(before_comparing + "weft_compare();", "      ") + indented("  }\n}", "  ") + margin + "}" +
-           line_directive(site.end));
+  const ir::Stretch& stretch = placed.lowered.stretch;
+  const std::string before_original =
+      stretch.has_scope ? "weft_make_current(&" + stretch.arguments.back().expression + ");" : "";
+  enclose(placed.site, 0,
+          "{" + indented("WEFT_BEGIN_CALL\n" + call + "WEFT_END_CALL\n", "  ") +
+              (on_done.empty() ? indented("if (" + outcome_ + " != WEFT_DONE) {", "  ")
+                               : indented("if (" + outcome_ + " == WEFT_DONE) {", "  ") + indented(on_done, "    ") +
+                                     indented("} else {", "  ")) +
+              indented(before_original, "    "),
+          // Level with the original, or compilers call the indentation misleading.
+          indented("if (" + outcome_ + " == WEFT_COMPARE) {", "") +
+              indented(before_comparing + "weft_compare();", "  ") + indented("}\n  }\n}", ""));
 }
 
 void Rewriter::call_directly(const PlacedStretch& placed) {
@@ -99,7 +122,7 @@ void Rewriter::call_directly(const PlacedStretch& placed) {
       before_comparing += copy + " = " + argument.expression + ";\n";
     }
   }
-  wrap(placed.site,
+  wrap(placed,
        copies + "const int " + outcome_ + " = " + declare_entry(stretch) + "(" + llvm::join(values, ", ") + ");\n",
        on_done, before_comparing);
 }
@@ -139,7 +162,7 @@ void Rewriter::call_by_instance(const std::vector<const PlacedStretch*>& instanc
   const std::string signature = "static int " + name + "(" + llvm::join(parameters, ", ") + ")";
   prologue_ += signature + ";\n";
   epilogue_ += signature + " {\n" + body + "  return WEFT_RUN_ORIGINAL;\n}\n";
-  wrap(instances[0]->site, "const int " + outcome_ + " = " + name + "(" + llvm::join(values, ", ") + ");\n", "", "");
+  wrap(*instances[0], "const int " + outcome_ + " = " + name + "(" + llvm::join(values, ", ") + ");\n", "", "");
 }
 
 void Rewriter::make_captures_explicit(const clang::CXXRecordDecl& closure) {
@@ -159,10 +182,21 @@ void Rewriter::make_captures_explicit(const clang::CXXRecordDecl& closure) {
        (has_explicit && !captures.empty() ? ", " : "") + llvm::join(captures, ", "));
 }
 
-void Rewriter::add_region(const MarkedRegion& region, const std::vector<PlacedStretch>& stretches) {
-  std::map<std::pair<SourceLocation, SourceLocation>, std::vector<const PlacedStretch*>> by_site;
-  for (const PlacedStretch& placed : stretches) {
-    by_site[{placed.site.begin, placed.site.end}].push_back(&placed);
+void Rewriter::add_region(const MarkedRegion& region, std::vector<PlacedStretch>& stretches) {
+  std::set<Site> sites;
+  for (const PlacedStretch& placed : stretches)
+    sites.insert(placed.site);
+  const Scopes scopes = plan_scopes(region, sites, ast_, marks_, scope_);
+  for (const Scopes::Insertion& insertion : scopes.insertions)
+    insert(insertion);
+
+  std::map<Site, std::vector<const PlacedStretch*>> by_site;
+  for (PlacedStretch& placed : stretches) {
+    if (const auto scope = scopes.of_stretch.find(placed.site); scope != scopes.of_stretch.end()) {
+      placed.lowered.stretch.arguments.push_back({.name = "scope", .expression = scope->second});
+      placed.lowered.stretch.has_scope = true;
+    }
+    by_site[placed.site].push_back(&placed);
     for (const clang::CXXRecordDecl* closure : placed.lowered.closures)
       if (has_unsure_layout(*closure))
         make_captures_explicit(*closure);

@@ -1,7 +1,6 @@
 #include "frontend/stretches.h"
 
 #include <clang/AST/ASTLambda.h>
-#include <clang/Lex/Lexer.h>
 
 namespace weft::frontend {
 namespace {
@@ -82,53 +81,17 @@ private:
         throw ir::Refusal{location_of(sources_, statements[0]->getBeginLoc()),
                           "a lambda in a template or macro captures by default", "list what it captures",
                           location_of(sources_, closure->getLocation()), "the lambda is here"};
-    result.stretches.push_back({site_of(statements), &around_.function, std::move(lowered)});
-  }
-
-  [[nodiscard]] Site site_of(Statements statements) const {
-    const clang::LangOptions& language = around_.ast.getLangOpts();
-    SourceLocation begin = statements.front()->getBeginLoc();
-    SourceLocation end = statements.back()->getEndLoc();
-    if ((begin.isMacroID() && !clang::Lexer::isAtStartOfMacroExpansion(begin, sources_, language, &begin)) ||
-        (end.isMacroID() && !ends_macro(end)) || sources_.getFileID(begin) != sources_.getFileID(end))
+    const std::optional<Site> site = site_of(statements, around_.ast, around_.marks);
+    if (!site)
       throw ir::Refusal{location_of(sources_, statements.front()->getBeginLoc()),
                         "these statements are only part of a macro", "mark a statement that holds the whole macro"};
-    for (const Directive* directive : llvm::reverse(around_.marks.before(statements.front())))
-      if (const SourceLocation start = sources_.getExpansionLoc(directive->begin);
-          directive->kind != Directive::Kind::Weft && sources_.isBeforeInTranslationUnit(start, begin))
-        begin = start;
-    const char last = *sources_.getCharacterData(end);
-    const auto next = clang::Lexer::findNextToken(end, sources_, language);
-    if (last != ';' && next && next->is(clang::tok::semi) && (last != '}' || ends_in_expression(statements.back())))
-      end = next->getLocation();
-    return {begin, clang::Lexer::getLocForEndOfToken(end, 0, sources_, language)};
-  }
-
-  // Moves `end` out of its macro if nothing but a semicolon follows it there.
-  bool ends_macro(SourceLocation& end) const {
-    const clang::LangOptions& language = around_.ast.getLangOpts();
-    if (clang::Lexer::isAtEndOfMacroExpansion(end, sources_, language, &end))
-      return true;
-    const SourceLocation spelling = sources_.getSpellingLoc(end);
-    const auto next = clang::Lexer::findNextToken(spelling, sources_, language);
-    return next && next->is(clang::tok::semi) &&
-           clang::Lexer::isAtEndOfMacroExpansion(
-               end.getLocWithOffset(
-                   static_cast<int>(sources_.getFileOffset(next->getLocation()) - sources_.getFileOffset(spelling))),
-               sources_, language, &end);
+    result.stretches.push_back({*site, &around_.function, std::move(lowered)});
   }
 
   // A statement without one loses nothing by staying on the host, unless the region is that statement alone.
   bool any_loop(const clang::Stmt* statement) const {
     return is_loop(statement) || statement == whole ||
            llvm::any_of(substatements(statement), [&](const clang::Stmt* s) { return any_loop(s); });
-  }
-
-  static bool ends_in_expression(const clang::Stmt* statement) {
-    if (llvm::isa<clang::CompoundStmt>(statement))
-      return false;
-    const std::vector<const clang::Stmt*> inner = substatements(statement);
-    return inner.empty() || ends_in_expression(inner.back());
   }
 
   const Surroundings& around_;

@@ -3,13 +3,9 @@
 
 #include "frontend/frontend.h"
 #include "frontend/lowering.h"
+#include "frontend/sites.h"
 
 namespace weft::frontend {
-
-// The text that a stretch's call wraps: its statements, and the pragmas that belong to the first.
-struct Site {
-  clang::SourceLocation begin, end;
-};
 
 struct PlacedStretch {
   Site site;

@@ -91,6 +91,7 @@ struct Stretch {
   std::vector<Argument> arguments;
   std::vector<ScalarBinding> scalars;
   std::vector<ArrayBinding> arrays;
+  bool has_scope = false; // Its last argument is a weft_scope, which it shares with the stretches around it.
 
   // From the passes.
   std::vector<Check> checks;

@@ -28,6 +28,43 @@
 /* Compares memory with the results that this thread's latest call put aside, and ends the program if they differ. */
 WEFT_EXTERN_C void weft_compare(void);
 
+/* The calls inside a scope leave their arrays on a device or on other ranks, for the next call. The program's memory
+ * is made current where the code between them may use it, and on every way out. */
+struct weft_scope {
+  void* away;  /* The runtime's. Null while the program's memory is current. */
+  double work; /* Of the calls since the arrays were last needed there. */
+};
+
+WEFT_EXTERN_C void weft_bring_back(struct weft_scope* scope);
+WEFT_EXTERN_C void weft_bring_back_if_held(struct weft_scope* scope, unsigned long address, unsigned long bytes);
+
+static __inline__ void weft_make_current(struct weft_scope* scope) {
+  if (scope->away)
+    weft_bring_back(scope);
+}
+
+/* The next statement may use any memory. */
+static __inline__ void weft_use_anything(struct weft_scope* scope) {
+  weft_make_current(scope);
+  scope->work = 0;
+}
+
+static __inline__ void weft_use_bytes(struct weft_scope* scope, unsigned long address, unsigned long bytes) {
+  if (scope->away)
+    weft_bring_back_if_held(scope, address, bytes);
+}
+
+#ifdef __cplusplus
+#define WEFT_SCOPE(name) weft_scope name __attribute__((cleanup(weft_make_current))) = {}
+#define WEFT_ADDRESS(...) reinterpret_cast<unsigned long>(__builtin_addressof(__VA_ARGS__))
+#else
+#define WEFT_SCOPE(name) struct weft_scope name __attribute__((cleanup(weft_make_current))) = {0, 0}
+#define WEFT_ADDRESS(...) ((unsigned long)&(__VA_ARGS__))
+#endif
+
+/* The next statement uses this object, which might lie inside an array. */
+#define WEFT_USE(scope, ...) weft_use_bytes(&(scope), WEFT_ADDRESS(__VA_ARGS__), sizeof(__VA_ARGS__))
+
 #ifdef __cplusplus
 /* A region in a template has one call, which picks the driver of its instantiation by these tags. */
 namespace weft {

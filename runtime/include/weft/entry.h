@@ -77,6 +77,8 @@ public:
   void may_touch(Element first, Element last);
   // A subscript depends on data. Without `lies_within` the guard fails.
   void may_touch_anything();
+  // The entry is about to read elements, so they must be current in the program's memory.
+  void will_be_inspected();
   // The stretch uses elements from `first` to `last` and no others, whatever was estimated before.
   void was_inspected(Index first, Index last);
   // The array's object, to which the span is clipped. An array with `may_touch` elements outside both this object
@@ -95,7 +97,8 @@ private:
 
 class Entry {
 public:
-  Entry(const Stretch& stretch, Work work);
+  // With a scope, the arrays may stay on a device or on other ranks after the run.
+  Entry(const Stretch& stretch, Work work, weft_scope* scope = nullptr);
   Entry(const Entry&) = delete;
   Entry& operator=(const Entry&) = delete;
   ~Entry();

@@ -41,6 +41,10 @@ template <class T> T load(const void* address) {
   return value;
 }
 
+inline void use(weft_scope* scope, const void* address, std::size_t bytes) {
+  weft_use_bytes(scope, reinterpret_cast<unsigned long>(address), bytes);
+}
+
 // A std::vector begins with pointers to its first element and past its last.
 inline const char* vector_end(const void* vector) { return load<const char*>(member(vector, sizeof(char*))); }
 

@@ -1,0 +1,56 @@
+// One rank's copies of the arrays that are away from the program's memory. They can outlive a call.
+#pragma once
+
+#include "core/coherence.h"
+#include "core/ranks.h"
+#include "device/gpu.h"
+
+#include <optional>
+
+namespace weft {
+
+struct Replica {
+  // `given` is the call's storage on rank 0, and null on the others, which allocate their own.
+  Replica(const Layout& first_layout, const Storage* given, const Ranks* ranks);
+  Replica(const Replica&) = delete;
+  Replica& operator=(const Replica&) = delete;
+
+  // Takes in the span of a later call, whose array has the same shape or is flat, and sets `in_use`.
+  void widen(const Layout& later, bool owns_memory);
+  // Whether it may stay away between calls. One that could be a scalar variable may not, so that host statements can
+  // use those freely.
+  [[nodiscard]] bool may_stay() const;
+
+  [[nodiscard]] Region contribution(int rank) const;
+  void copy_to_twin(const Region& region);
+  // In a message, the twinned part of a region comes first.
+  char* pack(const Region& region, char* packed) const;
+  const char* unpack(const Region& region, const char* packed) const;
+  void store_changes_from_twin(const Region& region, const char* packed) const;
+
+  Layout layout; // Its span holds those of all calls so far.
+  Storage host;
+  Region span;   // The elements of those spans.
+  Region in_use; // The current call's.
+  Coherence coherence;
+  Gpu::Window window{&layout};
+  std::optional<Storage> twin; // On rank 0, once it is needed.
+  Footprints footprints;       // Of the current step.
+  Transfers transfers;
+
+  // On rank 0, for recognising the array in later calls.
+  Region addresses;
+  Index longest_span = 0;
+};
+
+// Every rank of a run has the same list.
+struct Replicas {
+  // Adds the current call's next array. `position` is that of its replica in `all`, or negative if it has none yet.
+  void bind(int position, const Layout& layout, const Storage* given, const Ranks* ranks);
+
+  std::vector<std::unique_ptr<Replica>> all;
+  std::vector<Replica*> bound; // By the ids of the current call's arrays.
+  Index device_bytes = 0;
+};
+
+} // namespace weft
