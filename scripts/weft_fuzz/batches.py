@@ -102,7 +102,8 @@ class Batch:
             return
         actual = by_seed(output.stdout)
         for program in programs:
-            if found := difference(self.expected[program.seed], actual.get(program.seed, ""), Tolerance(0)):
+            tolerance = Tolerance(program.tolerance)
+            if found := difference(self.expected[program.seed], actual.get(program.seed, ""), tolerance):
                 findings.append(Finding([program], name, f"wrong result: {found}"))
         self.outcome.parallel.setdefault(name, set()).update(
             self.seed_at_line[region["line"]] for region in regions if setup.ran_in_parallel(region))

@@ -1,7 +1,7 @@
 """A program while it is generated: its dice, data and helpers.
 
 Every program runs for several values of the sizes n, m and p, from 0 to `size`. Its numbers are small integers
-whatever their type, so that sums are the same in any order.
+whatever their type, so that sums are the same in any order, unless it asks for rounded reals and their tolerance.
 """
 
 from __future__ import annotations
@@ -22,6 +22,10 @@ REPORT = "/* report */"
 class Array:
     pattern: str  # An element, with a {} for each subscript.
 
+    @property
+    def name(self) -> str:
+        return re.split(r"\W", self.pattern)[0]
+
     def __getitem__(self, subscripts: str | tuple[str, ...]) -> str:
         given = (subscripts,) if isinstance(subscripts, str) else subscripts
         return self.pattern.format(*given, *map(grouped, given))
@@ -39,6 +43,8 @@ class Draft:
         self.size = 0
         self.type = self.pick("double", "double", "double", "float", "int", "long", "unsigned", "unsigned long")
         self.clauses = "exact" if self.chance(0.06) else ""
+        self.around_region = ""  # The head of a statement whose body is the region.
+        self.tolerance = 0.0
         self.has_nonfinite_data = False
         # Overlap turns a map into a recurrence, which could overflow a signed type.
         self.may_alias = self.type not in ("int", "long") and self.chance(0.15)
@@ -64,6 +70,17 @@ class Draft:
     def sometimes(self, probability: float, *texts: str) -> str:
         return self.pick(*texts) if self.chance(probability) else ""
 
+    def choose_size(self, usual: int, large: int) -> None:
+        """Tiles get edges between them either from a large size, or from a clause that makes them small."""
+        self.size = large if self.chance(0.25) else usual
+        if self.size == usual and self.chance(0.3):
+            self.clauses += f" tile({self.pick('3', '8', '16', '4, 8', '7, 5')})"
+
+    def use_rounded_reals(self) -> None:
+        """Comes before the first declaration. The program must then keep rounding errors from growing."""
+        self.type = self.pick("double", "double", "float")
+        self.tolerance = 1e-5 if self.type == "float" else 1e-11
+
     def name(self, stem: str) -> str:
         self.names_made += 1
         return f"{stem}{self.names_made}"
@@ -72,7 +89,9 @@ class Draft:
         return f"{self.name(stem)}_{self.seed}"
 
     def report(self, name: str, element_type: str, element: str, loops: str = "") -> None:
-        if element_type in REALS:
+        if element_type in REALS and self.tolerance:
+            mix = f"mix_rounded({element}, {int(self.has_nonfinite_data)});"
+        elif element_type in REALS:
             limit = "1e6" if element_type == "float" else "1e13"
             mix = f"mix_real({element}, {limit}, {int(self.has_nonfinite_data)});"
         else:

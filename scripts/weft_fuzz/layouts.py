@@ -31,7 +31,20 @@ def array(draft: Draft, *extents: str, element: str = "", values: str = "", layo
 
 def vector(draft: Draft, extent: str) -> str:
     """The name of a new std::vector."""
-    return array(draft, extent, values="roll(7)", layout="vector").pattern.partition("[")[0]
+    return array(draft, extent, values="roll(7)", layout="vector").name
+
+
+def interchangeable(draft: Draft, count: int, *extents: str, values: str) -> list[Array]:
+    """Arrays whose names can be swapped. The same throws of the dice lay them all out alike."""
+    layouts = ["flat", "flat"] + (["vector", "class"] if draft.is_cxx else ["vla"] * (len(extents) > 1))
+    if len(extents) == 2:
+        layouts.append("nested" if draft.is_cxx else "rows")
+    layout, throws = draft.pick(*layouts), draft.dice.getstate()
+    arrays = []
+    for _ in range(count):
+        draft.dice.setstate(throws)
+        arrays.append(array(draft, *extents, values=values, layout=layout))
+    return arrays
 
 
 def declare(draft: Draft, layout: str, name: str, element: str, extents: tuple[str, ...], may_alias: bool) -> Array:
@@ -51,7 +64,8 @@ def declare(draft: Draft, layout: str, name: str, element: str, extents: tuple[s
             add(f"for (int x = 0; x < {extents[0]}; x++) {name}[x] = NEW({element}, {extents[1]});")
         else:
             add(f"{element}* {name}_all = NEW({element}, ({extents[0]}) * ({extents[1]}));")
-            row = draft.pick("x", "x", f"({extents[0]} - 1 - x)", "(x / 2)" if draft.type in REALS else "x")
+            may_repeat = draft.type in REALS and not draft.tolerance  # Equal rows would make a matrix singular.
+            row = draft.pick("x", "x", f"({extents[0]} - 1 - x)", "(x / 2)" if may_repeat else "x")
             add(f"for (int x = 0; x < {extents[0]}; x++) {name}[x] = {name}_all + {row} * ({extents[1]});")
         return Array(name + brackets)
     if layout == "nested":

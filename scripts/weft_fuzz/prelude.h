@@ -40,6 +40,8 @@ static int roll(int sides) {
   return (int)((dice >> 33) % sides);
 }
 
+static double noise(void) { return (roll(2001) - 1000) / 1000.0; }
+
 static double rarely_nonfinite(double value, int rarity) {
   return roll(rarity) ? value : roll(2) ? NAN : roll(2) ? INFINITY : -INFINITY;
 }
@@ -54,7 +56,30 @@ static void mix_real(double value, double limit, bool may_be_nonfinite) {
     mix(isnan(value) ? 0x7ff8 : isinf(value) ? 0x7ff0 + (value < 0) : (unsigned long)(long)(value * 16));
 }
 
+static double magnitude;
+static int rounded_count;
+
+// The added 1 keeps values that are all rounding error from being compared.
+static void show_magnitude(void) {
+  if (rounded_count > 0)
+    printf("%.16e\n", 1 + magnitude);
+  magnitude = rounded_count = 0;
+}
+
+// Rounded values are compared by the weighted magnitudes of short runs, in which nothing cancels.
+static void mix_rounded(double value, bool may_be_huge) {
+  if (fabs(value) <= 1e6)
+    magnitude += (value < 0 ? -1.5 : 1) * value * (1 + rounded_count % 7 / 7.0);
+  else if (may_be_huge)
+    mix(8 * rounded_count + (isnan(value) ? 4 : 2 * !isfinite(value) + (value < 0)));
+  else
+    puts("too large");
+  if (++rounded_count == 256)
+    show_magnitude();
+}
+
 static void show(const char* name) {
+  show_magnitude();
   printf("%s %lu\n", name, checksum);
   checksum = 0;
 }

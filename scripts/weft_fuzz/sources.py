@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable
+from typing import Callable, Collection
 
-from . import algorithms, folds, matrices, nests
+from . import algorithms, contractions, folds, maps, matrices, nests, programmes, solvers, stencils
 from .draft import REPORT, Draft
 
 FAMILIES: list[Callable[[Draft], str]] = [
     *[nests.random_nests] * 6, *[folds.reductions] * 3, *[folds.scans, matrices.products, matrices.sweeps] * 2,
     folds.compaction, folds.indirect, folds.sparse_rows, matrices.array_sums, matrices.scratch, matrices.pivots,
-    *[matrices.time_steps] * 2]
+    *[matrices.time_steps] * 2, *[stencils.simulations] * 4, *[solvers.factorisations] * 2, solvers.triangular_solves,
+    solvers.line_solves, *[contractions.shaped_products] * 2, contractions.batched_products,
+    contractions.semiring_products, contractions.convolutions, contractions.matrix_vector_chains,
+    programmes.shortest_paths, programmes.interval_tables, maps.maths_maps, maps.assignments]
 CXX_FAMILIES = [*FAMILIES, *[algorithms.algorithms] * 3]
+FAMILY_NAMES = sorted({family.__name__ for family in CXX_FAMILIES})
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,7 @@ class Program:
     family: str
     suffix: str
     text: str
+    tolerance: float
 
 
 def indented(text: str) -> str:
@@ -32,18 +37,34 @@ def indented(text: str) -> str:
     return "\n".join(lines)
 
 
-def generate(seed: int) -> Program:
+def is_one_statement(text: str) -> bool:
+    depth = 0
+    for position, character in enumerate(text):
+        depth += (character in "({") - (character in ")}")
+        if depth == 0 and character in ";}":
+            return position == len(text) - 1
+    return False
+
+
+def generate(seed: int, wanted: Collection[str] = FAMILY_NAMES) -> Program | None:
+    """None if no wanted family has programs in the seed's language."""
     draft = Draft(seed)
-    family = draft.pick(*(CXX_FAMILIES if draft.is_cxx else FAMILIES))
+    families = [family for family in (CXX_FAMILIES if draft.is_cxx else FAMILIES) if family.__name__ in wanted]
+    if not families:
+        return None
+    family = draft.pick(*families)
     region = family(draft).replace(REPORT, " ".join(draft.reports))
+    if not is_one_statement(region) or draft.chance(0.2):
+        region = f"{{\n{region}\n}}"
     large, tiny = (draft.size // 2, draft.size), (0, 4)
     sizes = [[draft.between(*limits) for limits in call]
              for call in ([large] * 3, [tiny] * 3, draft.shuffled(large, tiny, (1, draft.size)))]
     calls = [f"begin({seed}); run_{seed}({n}, {m}, {p});" for n, m, p in sizes]
     lines = [*draft.helpers, f"static void run_{seed}(int n, int m, int p) {{", *draft.declarations,
-             f"#pragma weft {draft.clauses}".strip(), "{", region, "}", *draft.reports, "}",
+             draft.around_region, f"#pragma weft {draft.clauses}".strip(), region, *draft.reports, "}",
              f"static void program_{seed}(void) {{", *calls, "}"]
-    return Program(seed, family.__name__, ".cpp" if draft.is_cxx else ".c", indented("\n".join(lines)))
+    return Program(seed, family.__name__, ".cpp" if draft.is_cxx else ".c", indented("\n".join(filter(None, lines))),
+                   0 if "exact" in draft.clauses else draft.tolerance)
 
 
 def write_source(programs: list[Program], path: Path) -> dict[int, int]:
