@@ -115,6 +115,9 @@ public:
       } else {
         result.push_back(with_body(stmt, lower(stmt.body, shared)));
         result.back().otherwise = lower(stmt.otherwise, shared);
+        // No race needs this one, but without it PoCL 3.1 loses the stores that end a loop's body.
+        if (stmt.kind == Kind::For)
+          result.push_back(barrier());
       }
     }
     finish_alone();
