@@ -33,6 +33,7 @@ constexpr Pass passes[] = {
     // From here on, every pass may rely on the guard, and may reorder freely since no Assume is left.
     {"guard", discharge_assumptions},
     {"schedule", schedule},
+    {"shorten-inspector", without_isl<shorten_inspector>},
     {"outline", outline_kernels},
     {"bind", without_isl<bind_interface>},
 };
