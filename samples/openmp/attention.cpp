@@ -9,14 +9,12 @@ void attend(const Shape& shape, const Activations& q, const Activations& k, cons
       float largest = -std::numeric_limits<float>::max();
       for (int j = 0; j < shape.tokens; j++) {
         float dot = 0;
-#pragma omp simd reduction(+ : dot)
         for (int d = 0; d < shape.width; d++)
           dot += q[shape.row(h, i) + d] * k[shape.row(h, j) + d];
         scores[j] = scale * dot;
         largest = std::max(largest, scores[j]);
       }
       float total = 0;
-#pragma omp simd reduction(+ : total)
       for (int j = 0; j < shape.tokens; j++) {
         scores[j] = std::exp(scores[j] - largest);
         total += scores[j];
@@ -26,7 +24,6 @@ void attend(const Shape& shape, const Activations& q, const Activations& k, cons
         result[d] = 0;
       for (int j = 0; j < shape.tokens; j++) {
         const float weight = scores[j] / total;
-#pragma omp simd
         for (int d = 0; d < shape.width; d++)
           result[d] += weight * v[shape.row(h, j) + d];
       }

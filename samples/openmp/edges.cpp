@@ -6,7 +6,6 @@ void EdgeDetector::detect(const Grey& frame, Grey& edges) {
   {
 #pragma omp for schedule(static)
     for (int y = 0; y < height; y++)
-#pragma omp simd
       for (int x = radius; x < width - radius; x++) {
         float sum = 0;
         for (int k = -radius; k <= radius; k++)
@@ -15,7 +14,6 @@ void EdgeDetector::detect(const Grey& frame, Grey& edges) {
       }
 #pragma omp for schedule(static)
     for (int y = radius; y < height - radius; y++)
-#pragma omp simd
       for (int x = radius; x < width - radius; x++) {
         float sum = 0;
         for (int k = -radius; k <= radius; k++)
@@ -24,7 +22,6 @@ void EdgeDetector::detect(const Grey& frame, Grey& edges) {
       }
 #pragma omp for schedule(static)
     for (int y = radius + 1; y < height - radius - 1; y++)
-#pragma omp simd
       for (int x = radius + 1; x < width - radius - 1; x++) {
         const auto s = [&](int dx, int dy) { return smooth_.at(x + dx, y + dy); };
         const float gx = s(1, -1) + 2 * s(1, 0) + s(1, 1) - s(-1, -1) - 2 * s(-1, 0) - s(-1, 1);

@@ -11,13 +11,11 @@ void Model::fit(const Examples& data, int epochs) {
 #pragma omp parallel for schedule(static) reduction(+ : total_error, surprise, slopes[ : m])
     for (std::size_t i = 0; i < n; i++) {
       double z = intercept;
-#pragma omp simd reduction(+ : z)
       for (std::size_t j = 0; j < m; j++)
         z += weights[j] * data.x[i * m + j];
       const double p = sigmoid(z), error = p - data.label[i];
       surprise -= std::log(data.label[i] == 1 ? p : 1 - p);
       total_error += error;
-#pragma omp simd
       for (std::size_t j = 0; j < m; j++)
         slopes[j] += error * data.x[i * m + j];
     }

@@ -6,7 +6,6 @@ void advance(Vector& x, Vector& y, Vector& z, Vector& vx, Vector& vy, Vector& vz
 #pragma omp for schedule(static)
     for (int i = 0; i < n; i++) {
       double ax = 0, ay = 0, az = 0;
-#pragma omp simd reduction(+ : ax, ay, az)
       for (int j = 0; j < n; j++) {
         const double dx = x[j] - x[i], dy = y[j] - y[i], dz = z[j] - z[i];
         const double r2 = dx * dx + dy * dy + dz * dz + softening;
