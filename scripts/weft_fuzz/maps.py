@@ -35,8 +35,10 @@ def maths_maps(draft: Draft) -> str:
     bodies = [f"{z} = {first};", f"{x} = {first};", f"{z} = {x} > 1 ? {first} : {second};",
               f"if ({y} > 0) {z} = {first};", f"{z} = {first};\n{y} = {second};"]
     if not draft.has_nonfinite_data:
-        bodies += [f"{z} = {first} * {second} + {x};", f"{draft.scalar('double')} += fabs({first});",
+        bodies += [f"{z} = {first} * {second} + {x};",
                    f"{draft.type} bent = {maths_call(draft, x, y)} / 1024;\n{z} = {maths_call(draft, 'bent', y)};"]
+        if draft.type == "double":
+            bodies.append(f"{draft.scalar()} += fabs({first});")
     return nested(draft.shuffled(*loops), draft.pick(*bodies))
 
 

@@ -25,12 +25,13 @@ CHANGES = [
     (r"(for \w) [ijk](\+1)? ", r"\1 0 "), (r"(for \w \S+ [ijk]) ", r"\1+1 "), (r"(for \w \S+ [ijk])\+1 ", r"\1 "),
     (r"(for \w \S+) n ", r"\1 m "), (r"\bfor ", "down "), (r"\bdown ", "for "), (r" -= ", " += "), (r" \+= ", " = "),
     (r" \* B\(", " * C("), (r" \* (?=[A-Z]\()", " / 4 + "),
-    (r"(?<=[{;] )([A-Z]\(([ijk]),([ijk])\) [-+]= [^;]*;)", r"if (\2 != \3 + 2) { \1 }"),
-    (r"(?<=[{;] )([A-Z]\([^()]*\)) ([-+]= [^;]*;)", r"\1 \2 seen += \1 / 64;")]
+    (r"(?<=[{;] )([A-Z]\(([ijk]),([ijk])\) [-+]= [^;]*;)", r"if (\2 != \3 + 2) { \1 }")]
+# Sums the values that an element passes through. So long a sum of floats would round too much.
+WATCH = (r"(?<=[{;] )([A-Z]\([^()]*\)) ([-+]= [^;]*;)", r"\1 \2 seen += \1 / 64;")
 
 
 def near_miss(draft: Draft, recipe: str) -> str:
-    for pattern, replacement in draft.shuffled(*CHANGES):
+    for pattern, replacement in draft.shuffled(*CHANGES, *[WATCH] * (draft.type != "float")):
         if matches := list(re.finditer(pattern, recipe)):
             match = draft.pick(*matches)
             return recipe[:match.start()] + match.expand(replacement) + recipe[match.end():]
@@ -106,9 +107,7 @@ def cook(draft: Draft, recipe: str, values: dict[str, str] | None = None, may_mi
     names = {"T": draft.type, "sqrt": "sqrtf" if draft.type == "float" else "sqrt"}
     if re.search(r"\bT w\b", recipe) and draft.chance(0.3):  # As in C89, one temporary serves all the loops.
         recipe, names["w"] = recipe.replace("T w", "w"), draft.scalar()
-    if "seen" in recipe:
-        names["seen"] = draft.scalar("double" if draft.type in REALS else "")
-    for scalar in "alpha", "beta":
+    for scalar in "alpha", "beta", "seen":
         if scalar in recipe:
             names[scalar] = draft.scalar(start=draft.pick("0.5", "-1", "1", "0") if draft.type in REALS else "")
     pieces = iter(re.findall(r"\s*([^{};]*?)\s*([{};])", recipe))

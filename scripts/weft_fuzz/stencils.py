@@ -61,8 +61,8 @@ class Simulation:
         value = f"({total}) * ({draft.type}){1 / len(terms):.3f}" if draft.tolerance else draft.tamed(total)
         condition = draft.sometimes(0.06, f"if (({' + '.join(here)} + {self.steps.counter}) % 2) ",
                                     *[f"if ({self.coefficient[here]} > 1) "] if self.coefficient else [])
-        has_residual = draft.tolerance and draft.chance(0.1)  # So long a sum of floats would round too much.
-        residual = f"{draft.scalar('double')} += {target[here]} / 1024;" if has_residual else ""
+        has_residual = draft.tolerance and draft.type == "double" and draft.chance(0.15)  # Floats round too much.
+        residual = f"{draft.scalar()} += {target[here]} / 1024;" if has_residual else ""
         return nested(loops if draft.chance(0.9) else draft.shuffled(*loops), f"{condition}{target[here]} = {value};",
                       residual)
 
