@@ -28,7 +28,7 @@ weft_runtime_library(weft_runtime
   core/guard.cpp core/layout.cpp core/policy.cpp core/region.cpp core/registry.cpp core/replica.cpp
   core/residence.cpp core/settings.cpp core/stats.cpp core/storage.cpp core/tracker.cpp core/verify.cpp
   device/blas.cpp device/cpu.cpp device/device.cpp device/gemm.cpp device/gpu.cpp device/launch_shape.cpp
-  device/thread_pool.cpp)
+  device/thread_pool.cpp device/wave.cpp)
 target_include_directories(weft_runtime PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(weft_runtime INTERFACE cxx_std_17)
 target_link_libraries(weft_runtime PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)

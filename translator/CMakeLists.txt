@@ -19,7 +19,7 @@ weft_stage(frontend weft_ir weft_clang)
 weft_stage(analysis weft_ir isl)
 weft_stage(transform weft_analysis)
 target_include_directories(weft_transform PRIVATE ../runtime/include)
-weft_stage(emit weft_ir weft_clang)
+weft_stage(emit weft_analysis weft_clang)
 
 # The front end spends its time in Clang's own libraries, and its headers are slow to optimise.
 target_compile_options(weft_frontend PRIVATE -O0)

@@ -24,6 +24,7 @@ Execution::Execution(const Stretch& stretch, std::span<const Storage> arrays, co
 void Execution::drive(Array* handles, void* scalars) {
   Run run(*this, handles, tracker_ != nullptr, gpu_ != nullptr);
   stretch_.drive(run, scalars);
+  tally_.parallel |= cpu_.finish_wave();
 }
 
 Tally Execution::finish(bool arrays_stay) {
@@ -74,9 +75,15 @@ void Execution::execute(const Step& step, std::span<Argument> arguments, void* t
     return;
   const Kernel& kernel = step.kernel_;
   const bool is_sequential = kernel.mapping == Mapping::host;
+  const Task whole{kernel, arguments, step.iterations_, step.work_, total, step.window_};
+  if (!tracker_ && step.window_.wave != 0 && cpu_.postpone(whole)) {
+    tally_.ranks = 1;
+    return;
+  }
+  cpu_.finish_wave();
   if (runs_inline(step)) {
     tally_.ranks = 1;
-    cpu_.run_inline({kernel, arguments, step.iterations_, step.work_, total});
+    cpu_.run_inline(whole);
     return;
   }
 
@@ -87,7 +94,7 @@ void Execution::execute(const Step& step, std::span<Argument> arguments, void* t
     tally_.parallel |= chunk.size() < step.iterations_.size();
     if (!gpu_ || !is_sequential)
       tally_.ranks = 1;
-    launch(step, {kernel, arguments, chunk, step.work_ * share, total}, product);
+    launch(step, {kernel, arguments, chunk, step.work_ * share, total, step.window_}, product);
   }
   if (tracker_)
     tracker_->after_kernel();

@@ -18,7 +18,7 @@ namespace {
 struct Threshold {
   double total, per_launch, per_byte;
 };
-constexpr Threshold cpu_threshold{60e3, 50e3, 0};
+constexpr Threshold cpu_threshold{60e3, 10e3, 0};
 constexpr Threshold ranks_threshold{30e6, 500e3, 32};
 constexpr Threshold gpu_threshold{2e10, 2e6, 64}; // Starting CUDA takes about 0.3 s.
 
@@ -116,6 +116,20 @@ Split split_for_threads(Index iterations, double work, bool uneven, Index copied
     split.chunks = static_cast<int>(std::max(threads, std::min(most, affordable)));
   }
   return split;
+}
+
+bool has_few_rows(Index rows) { return rows % machine().threads != 0 && rows < 16 * Index{machine().threads}; }
+
+Split split_product(Index rows, Index columns, double work, bool uneven, bool forced) {
+  constexpr Index least_block = 256L * 256; // Smaller ones spend too long packing.
+  Split split = split_for_threads(std::max(rows, columns), work, uneven, 0, forced);
+  split.chunks = static_cast<int>(std::clamp<Index>(rows * columns / least_block, split.threads, split.chunks));
+  return split;
+}
+
+bool suits_blas(Index rows, Index columns, Index depth, bool forced) {
+  const double products = static_cast<double>(rows) * static_cast<double>(columns) * static_cast<double>(depth);
+  return std::min(rows, columns) >= 32 && depth >= 128 && (forced || products >= 0x1p33);
 }
 
 bool suits_library(Index rows, Index columns, Index depth, bool forced) {

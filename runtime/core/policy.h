@@ -26,6 +26,14 @@ struct Split {
 // `copied_elements` is the size of the private copies that each chunk after the first needs.
 Split split_for_threads(Index iterations, double work, bool uneven, Index copied_elements, bool forced);
 
+// Whether threads would get unequal shares of so many iterations.
+bool has_few_rows(Index rows);
+// For a launch whose chunks are blocks of its result.
+Split split_product(Index rows, Index columns, double work, bool uneven, bool forced);
+
+// The packed kernel is about as fast as OpenBLAS where both know the processor, so only a long product pays for loading
+// it.
+bool suits_blas(Index rows, Index columns, Index depth, bool forced);
 // Whether a product of these sizes gains from a library, which has to be loaded and packs its operands.
 bool suits_library(Index rows, Index columns, Index depth, bool forced);
 

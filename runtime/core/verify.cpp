@@ -14,7 +14,8 @@ namespace {
 
 // Two finite numbers agree if they differ by at most this share of the larger one, or of the largest finite magnitude
 // that the original loops left in the array: a sum that cancels keeps the error of its terms. NaN agrees with NaN.
-template <class T> constexpr long double tolerance = std::is_same_v<T, float> ? 1e-3L : 1e-8L;
+// A double that may have come from floats is no more exact than they are.
+constexpr long double float_tolerance = 1e-3L, double_tolerance = 1e-8L;
 
 enum class Role : unsigned char { array, scalar, holder };
 
@@ -44,11 +45,11 @@ Output single_element(Role role, const Bytes& bytes, Field field) {
   return {role, bytes.name, layout, bytes.address, 0, {field}};
 }
 
-template <class T> bool agree(T a, T b, long double scale) {
+template <class T> bool agree(T a, T b, long double scale, long double tolerance) {
   if constexpr (std::is_floating_point_v<T>) {
     if (std::isfinite(a) && std::isfinite(b)) {
       const long double x = a, y = b;
-      return std::abs(x - y) <= tolerance<T> * std::max({std::abs(x), std::abs(y), scale});
+      return std::abs(x - y) <= tolerance * std::max({std::abs(x), std::abs(y), scale});
     }
     return a == b || (std::isnan(a) && std::isnan(b));
   } else {
@@ -96,7 +97,7 @@ template <class T, class Visit> void for_each_number(const Output& output, const
   });
 }
 
-void compare(const Output& output) {
+void compare(const Output& output, bool stores_floats) {
   Index first_element = anywhere.end;
   std::string difference;
   for (const Field& field : output.fields) {
@@ -108,7 +109,8 @@ void compare(const Output& output) {
             scale = std::max<long double>(scale, std::abs(original));
         });
       for_each_number<T>(output, field, [&](Index element, Index position, T original, T result) {
-        if (element >= first_element || original == result || agree(original, result, scale))
+        if (element >= first_element || original == result ||
+            agree(original, result, scale, stores_floats ? float_tolerance : double_tolerance))
           return;
         first_element = element;
         difference = name_of(output, element, field, position) + " is " + text_of(result) +
@@ -169,6 +171,9 @@ void weft_compare() {
     return;
   latest = verification->enclosing;
   set_current_region(verification->stretch->file, verification->stretch->line);
+  const bool stores_floats = std::ranges::any_of(verification->outputs, [](const Output& output) {
+    return std::ranges::count(output.fields, Type::f32, &Field::type) > 0;
+  });
   for (const Output& output : verification->outputs)
-    compare(output);
+    compare(output, stores_floats);
 }

@@ -1,6 +1,7 @@
 #include "device/blas.h"
 
 #include "core/region.h"
+#include "device/grid.h"
 #include "device/library.h"
 #include "device/thread_pool.h"
 
@@ -14,7 +15,6 @@ namespace {
 constexpr int column_major = 102, not_transposed = 111, transposed = 112; // CBLAS's enumerators.
 constexpr int pthread_build = 1;                                          // From openblas_get_parallel.
 constexpr int max_concurrent_calls = 48; // Each takes one of OpenBLAS's buffers, of which it has at least 50.
-constexpr Index edge_block = 48;         // The side of the blocks in which a diagonal is computed whole and masked.
 
 template <class T>
 using CblasGemm = void(int, int, int, int, int, int, T, const void*, int, const void*, int, T, void*, int);
@@ -91,80 +91,6 @@ private:
   int users_ = 0, programs_threads_ = 1;
 };
 
-void multiply_whole_block(const ProductInMemory& operands, Range rows, Range columns) {
-  if (const std::optional<Gemm> gemm = gemm_for(operands, rows, columns))
-    OpenBlas::get()->run(*gemm);
-}
-
-Range columns_in_band(const Product& product, Range rows, Range columns) {
-  return intersection(columns, {rows.begin + product.diagonals.begin, rows.end - 1 + product.diagonals.end});
-}
-
-template <class T> void multiply_edge_block(const ProductInMemory& operands, Range rows, Range columns) {
-  T sums[edge_block * edge_block];
-  std::fill_n(sums, rows.size() * edge_block, -T{});
-  ProductInMemory aside = operands;
-  aside.c = reinterpret_cast<char*>(sums);
-  aside.product.c = {{}, -rows.begin * edge_block - columns.begin, edge_block, 1};
-  multiply_whole_block(aside, rows, columns);
-
-  const Matrix& c = operands.product.c;
-  for (Index i = rows.begin; i < rows.end; i++) {
-    const Range band = columns_in_band(operands.product, {i, i + 1}, columns);
-    for (Index j = band.begin; j < band.end; j++)
-      reinterpret_cast<T*>(operands.c)[c.offset + i * c.row_stride + j * c.column_stride] +=
-          sums[(i - rows.begin) * edge_block + j - columns.begin];
-  }
-}
-
-// Halves a block until its parts lie inside the band, or are small.
-void multiply_block(const ProductInMemory& operands, Range rows, Range columns) {
-  const Product& product = operands.product;
-  if (rows.empty() || columns.empty() || product.diagonals.empty())
-    return;
-  // Rows of a and columns of b that the band does not use might not exist.
-  columns = columns_in_band(product, rows, columns);
-  rows = intersection(rows, {columns.begin - product.diagonals.end + 1, columns.end - product.diagonals.begin});
-  if (rows.empty() || columns.empty())
-    return;
-  if (is_inside_band(product, rows, columns)) {
-    multiply_whole_block(operands, rows, columns);
-  } else if (std::max(rows.size(), columns.size()) <= edge_block) {
-    (operands.type == Type::f32 ? multiply_edge_block<float> : multiply_edge_block<double>)(operands, rows, columns);
-  } else {
-    const bool halves_rows = rows.size() >= columns.size();
-    for (const Index half : {0, 1})
-      multiply_block(operands, halves_rows ? part_of(rows, half, 2) : rows,
-                     halves_rows ? columns : part_of(columns, half, 2));
-  }
-}
-
-// Each thread packs its own rows of a and columns of b, so the grid's blocks should be as square as they can.
-int grid_rows(Index rows, Index columns, int threads) {
-  const auto packed = [&](int down) { return rows / down + columns / (threads / down); };
-  int best = threads;
-  for (int down = threads - 1; down >= 1; down--)
-    if (threads % down == 0 && packed(down) < packed(best))
-      best = down;
-  return best;
-}
-
-// Cuts the rows into panels with equal shares of the band. Returns each one's first row, and the end of the last.
-std::vector<Index> balanced_panels(const Product& product, Range rows, int panels) {
-  const auto width = [&](Index row) { return columns_in_band(product, {row, row + 1}, product.columns).size(); };
-  Index area = 0, done = 0, row = rows.begin;
-  for (Index i = rows.begin; i < rows.end; i++)
-    area += width(i);
-  std::vector<Index> bounds;
-  for (int panel = 0; panel < panels; panel++) {
-    while (done < part_of({0, area}, panel, panels).begin)
-      done += width(row++);
-    bounds.push_back(row);
-  }
-  bounds.push_back(rows.end);
-  return bounds;
-}
-
 } // namespace
 
 std::optional<bool> multiply_with_blas(const ProductInMemory& operands, Range rows, int threads, bool forced) {
@@ -175,15 +101,12 @@ std::optional<bool> multiply_with_blas(const ProductInMemory& operands, Range ro
   const std::lock_guard single_threaded(*blas);
   threads = blas->allows_concurrent_calls() ? std::min(threads, max_concurrent_calls) : 1;
 
-  if (is_inside_band(operands.product, rows, columns)) {
-    const int down = grid_rows(rows.size(), columns.size(), threads), across = threads / down;
-    return run_in_pool({threads, threads}, forced, [&](int block, int) {
-      multiply_block(operands, part_of(rows, block / across, down), part_of(columns, block % across, across));
-    });
-  }
-  const std::vector<Index> panels = balanced_panels(operands.product, rows, threads);
-  return run_in_pool({threads, threads}, forced,
-                     [&](int panel, int) { multiply_block(operands, {panels[panel], panels[panel + 1]}, columns); });
+  const Grid grid(rows, columns, threads);
+  return run_in_pool({threads, threads}, forced, [&](int block, int) {
+    if (const std::optional<Gemm> gemm = gemm_for(operands, grid.rows_of(block), grid.columns_of(block));
+        gemm && gemm->m > 0 && gemm->n > 0)
+      blas->run(*gemm);
+  });
 }
 
 } // namespace weft

@@ -1,10 +1,15 @@
 #include "device/cpu.h"
 
 #include "core/elements.h"
+#include "core/failure.h"
 #include "device/blas.h"
+#include "device/grid.h"
 #include "device/thread_pool.h"
 
+#include <weft/buffer.h>
+
 #include <algorithm>
+#include <cstdlib>
 
 namespace weft {
 namespace {
@@ -23,6 +28,15 @@ Index scratch_bytes(std::span<const Argument> arguments) {
 }
 
 } // namespace
+
+void* allocate_buffer(Index bytes) {
+  void* memory = std::aligned_alloc(Memory::alignment, padded(bytes));
+  if (!memory)
+    fail("cannot allocate " + std::to_string(bytes) + " bytes of host memory");
+  return memory;
+}
+
+void release_buffer(void* memory) { std::free(memory); }
 
 void Cpu::declare_accumulation(Array array, const Box& footprint) {
   const Layout& layout = arrays_[array.id].layout();
@@ -65,9 +79,19 @@ void Cpu::bind(std::span<const Argument> arguments, Argument* bound, char* scrat
 void Cpu::run_inline(const Task& task) {
   Argument* arguments = task.arguments.data();
   bind(task.arguments, arguments, workspace(scratch_bytes(task.arguments)), nullptr);
-  append_chunk(arguments + task.arguments.size(), task.kernel, task.total, task.chunk);
+  set_window(append_chunk(arguments + task.arguments.size(), task.kernel, task.total, task.chunk), anywhere, anywhere);
   task.kernel.cpu(arguments);
   accumulations_.clear();
+}
+
+bool Cpu::postpone(const Task& task) {
+  if (!wave_.takes(task))
+    return false;
+  std::vector<Argument> bound(task.arguments.size() + 2 + window_arguments);
+  bind(task.arguments, bound.data(), nullptr, nullptr);
+  append_chunk(&bound[task.arguments.size()], task.kernel, nullptr, task.chunk);
+  wave_.add(task, bound);
+  return true;
 }
 
 bool Cpu::launch(const Task& task) {
@@ -75,7 +99,13 @@ bool Cpu::launch(const Task& task) {
   for (const Accumulation& accumulation : accumulations_)
     copied_elements += accumulation.region.volume();
   const Kernel& kernel = task.kernel;
-  const Split split = split_for_threads(task.chunk.size(), task.work, kernel.uneven, copied_elements, forced_);
+  // Only a product, which has a reach of 0, gains from cutting its columns while there are rows enough.
+  const Window::Side& second = task.window.sides[1];
+  const bool cuts_columns = task.window.wave == 0 && (second.reach == 0 || has_few_rows(task.chunk.size()));
+  const Range columns = cuts_columns ? second.range : Range{};
+  const Split split = columns.empty()
+                          ? split_for_threads(task.chunk.size(), task.work, kernel.uneven, copied_elements, forced_)
+                          : split_product(task.chunk.size(), columns.size(), task.work, kernel.uneven, forced_);
   if (split.chunks == 1) {
     run_inline(task);
     return false;
@@ -87,12 +117,14 @@ bool Cpu::launch(const Task& task) {
       copies.emplace_back(arrays_[array.id].layout(), arrays_[array.id].layout().bounds(region));
 
   // The workspace has each thread's arguments and scratch, then each chunk's partial result.
-  const Index argument_bytes = padded((task.arguments.size() + 3) * sizeof(Argument));
+  const Index argument_bytes = padded((task.arguments.size() + trailing_arguments) * sizeof(Argument));
   const Index thread_bytes = argument_bytes + scratch_bytes(task.arguments);
   const Index partial_bytes = padded(kernel.partial_size);
   char* const memory = workspace(split.threads * thread_bytes + split.chunks * partial_bytes);
   char* const partials = memory + split.threads * thread_bytes;
 
+  const std::optional<Grid> grid =
+      columns.empty() ? std::nullopt : std::optional(Grid(task.chunk, columns, split.chunks));
   const bool threaded = run_in_pool(split, forced_, [&](int chunk, int thread) {
     const Storage* own_copies = chunk > 0 && !copies.empty() ? &copies[(chunk - 1) * accumulations_.size()] : nullptr;
     for (std::size_t position = 0; own_copies && position < accumulations_.size(); position++) {
@@ -103,8 +135,9 @@ bool Cpu::launch(const Task& task) {
     char* own_memory = memory + thread * thread_bytes;
     auto* arguments = reinterpret_cast<Argument*>(own_memory);
     bind(task.arguments, arguments, own_memory + argument_bytes, own_copies);
-    append_chunk(arguments + task.arguments.size(), kernel, partials + chunk * partial_bytes,
-                 part_of(task.chunk, chunk, split.chunks));
+    const Range rows = grid ? grid->rows_of(chunk) : part_of(task.chunk, chunk, split.chunks);
+    set_window(append_chunk(arguments + task.arguments.size(), kernel, partials + chunk * partial_bytes, rows),
+               anywhere, grid ? grid->columns_of(chunk) : anywhere);
     kernel.cpu(arguments);
   });
 
@@ -124,7 +157,8 @@ bool Cpu::launch(const Task& task) {
 
 std::optional<bool> Cpu::multiply(const Product& product, const Task& task) {
   const Storage &c = arrays_[product.c.array.id], &a = arrays_[product.a.array.id], &b = arrays_[product.b.array.id];
-  if (c.layout().has_rows || a.layout().has_rows || b.layout().has_rows)
+  if (!suits_blas(task.chunk.size(), product.columns.size(), product.depth.size(), forced_) || c.layout().has_rows ||
+      a.layout().has_rows || b.layout().has_rows)
     return std::nullopt;
   const ProductInMemory operands{product, c.layout().type, c.origin(), a.origin(), b.origin()};
   const Index blocks = std::max(task.chunk.size(), product.columns.size());

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/storage.h"
-#include "device/task.h"
+#include "device/wave.h"
 
 #include <optional>
 
@@ -10,11 +10,19 @@ namespace weft {
 
 class Cpu {
 public:
-  Cpu(std::span<const Storage> arrays, bool forced) : arrays_(arrays), forced_(forced) {}
+  Cpu(std::span<const Storage> arrays, bool forced) : arrays_(arrays), forced_(forced), wave_(arrays, forced) {}
 
   // The next launch's chunks add to elements of this box.
   void declare_accumulation(Array array, const Box& footprint);
 
+  // False unless it has joined a wave. Any other launch, and the end of the call, must first finish the wave.
+  bool postpone(const Task& task);
+  // True if some wave so far ran on several threads.
+  bool finish_wave() {
+    if (!wave_.empty())
+      wave_.finish();
+    return wave_.was_threaded();
+  }
   // As one chunk, on this thread. It allocates nothing once the scratch memory is there.
   void run_inline(const Task& task);
   // True if it ran on several threads.
@@ -33,6 +41,7 @@ private:
 
   std::span<const Storage> arrays_;
   bool forced_;
+  Wave wave_;
   std::vector<Accumulation> accumulations_;
   Memory workspace_;
 };

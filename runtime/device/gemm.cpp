@@ -39,11 +39,6 @@ bool is_for_library(const Product& product, Range rows, bool forced) {
          suits_library(rows.size(), product.columns.size(), product.depth.size(), forced);
 }
 
-bool is_inside_band(const Product& product, Range rows, Range columns) {
-  return columns.begin - (rows.end - 1) >= product.diagonals.begin &&
-         columns.end - 1 - rows.begin < product.diagonals.end;
-}
-
 std::optional<Gemm> gemm_for(const ProductInMemory& operands, Range rows, Range columns) {
   if (operands.type != Type::f32 && operands.type != Type::f64)
     return std::nullopt;

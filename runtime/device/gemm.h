@@ -31,10 +31,7 @@ struct Gemm {
 // they would treat NaN and infinity differently from the loops.
 bool is_for_library(const Product& product, Range rows, bool forced);
 
-// Whether the whole block lies between the product's diagonals.
-bool is_inside_band(const Product& product, Range rows, Range columns);
-
-// One block of c, regardless of the diagonals. Nothing if the type or the strides do not fit.
+// One block of c. Nothing if the type or the strides do not fit.
 // If a block fits, so does every block inside it.
 std::optional<Gemm> gemm_for(const ProductInMemory& operands, Range rows, Range columns);
 

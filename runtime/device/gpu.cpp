@@ -169,7 +169,7 @@ void Gpu::launch(const Task& task, const Index (&spread)[3]) {
 }
 
 bool Gpu::multiply(const Product& product, Range rows) {
-  if (!is_inside_band(product, rows, product.columns) || !device_.has_blas())
+  if (!device_.has_blas())
     return false;
   const auto origin = [&](const Matrix& matrix) { return argument_for(matrix.array).as<char*>(); };
   const Type type = windows_[product.c.array.id]->layout->type;

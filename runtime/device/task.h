@@ -8,10 +8,11 @@ namespace weft {
 
 struct Task {
   const Kernel& kernel;
-  std::span<Argument> arguments; // The driver's. There is room for three more after them.
+  std::span<Argument> arguments; // The driver's. There is room for the trailing ones after them.
   Range chunk;                   // Not empty.
   double work;
   void* total; // Receives the combined partial results. Null if the kernel has none.
+  const Window& window;
 };
 
 // In place: copying an Argument that was just written in pieces stalls the processor for longer than a small launch.
@@ -29,6 +30,12 @@ inline Argument* append_chunk(Argument* next, const Kernel& kernel, void* partia
   assign(*next++, Argument::Kind::index, chunk.begin);
   assign(*next++, Argument::Kind::index, chunk.end);
   return next;
+}
+
+inline constexpr int window_arguments = 4;
+inline void set_window(Argument* next, Range rows, Range columns) {
+  for (const Index bound : {rows.begin, rows.end, columns.begin, columns.end})
+    assign(*next++, Argument::Kind::index, bound);
 }
 
 inline void combine_partials(const Kernel& kernel, const char* partials, Index count, Index stride, void* total) {

@@ -38,10 +38,10 @@ void join(void* earlier, const void* later) {
 }
 
 void product_on_cpu(double* c, const double* a, const double* b, Index ci, Index cj, Index ai, Index ak, Index bk,
-                    Index bj, Index n, Index depth, Index low, Index high, double alpha, Index begin, Index end) {
+                    Index bj, Index n, Index depth, double alpha, Index begin, Index end) {
   std::atomic_ref(cpu_product_calls)++;
   for (Index i = begin; i < end; i++)
-    for (Index j = std::max(0L, i + low); j < std::min(n, i + high); j++)
+    for (Index j = 0; j < n; j++)
       for (Index k = 0; k < depth; k++)
         c[i * ci + j * cj] += alpha * a[i * ai + k * ak] * b[k * bk + j * bj];
 }
@@ -95,9 +95,9 @@ kernel void add_up(ARRAY(a), global Span* partials, Index begin, Index end) {
 }
 
 kernel void product(ARRAY(c), ARRAY(a), ARRAY(b), Index ci, Index cj, Index ai, Index ak, Index bk, Index bj, Index n,
-                    Index depth, Index low, Index high, double alpha, Index begin, Index end) {
+                    Index depth, double alpha, Index begin, Index end) {
   EACH(i, 1, begin, end) EACH(j, 0, 0, n)
-    for (Index k = 0; k < depth && low <= j - i && j - i < high; k++)
+    for (Index k = 0; k < depth; k++)
       c[c_offset + i * ci + j * cj] += alpha * a[a_offset + i * ai + k * ak] * b[b_offset + k * bk + j * bj];
 }
 )" WEFT_TEST_KERNELS(WEFT_IN_OPENCL);

@@ -28,20 +28,6 @@ Expr times(const Expr& a, const Expr& b) {
   return b->op == Op::Constant && b->real == 0 ? b : b->op == Op::Constant && b->real == 1 ? a : a * b;
 }
 
-int operations_in(const Expr& expr) {
-  if (expr->op == Op::Element)
-    return 1;
-  int count = expr->op == Op::Call                         ? (expr->name == "fabs"   ? 1
-                                                              : expr->name == "sqrt" ? 12
-                                                                                     : 100)
-              : expr->op == Op::Div || expr->op == Op::Mod ? 12
-              : expr->op > Op::Cast                        ? 1
-                                                           : 0;
-  for (const Expr& operand : expr->operands)
-    count += operations_in(operand);
-  return count;
-}
-
 using Weight = std::function<int(const Stmt& stmt, const Stmt* loop)>;
 
 // Counters stand at the middle of their ranges, which is exact for triangles.
@@ -93,6 +79,20 @@ void visit_at_depth(Stmts stmts, int depth, const std::function<void(const Stmt&
 }
 
 } // namespace
+
+int operations_in(const Expr& expr) {
+  if (expr->op == Op::Element)
+    return 1;
+  int count = expr->op == Op::Call                         ? (expr->name == "fabs"   ? 1
+                                                              : expr->name == "sqrt" ? 12
+                                                                                     : 100)
+              : expr->op == Op::Div || expr->op == Op::Mod ? 12
+              : expr->op > Op::Cast                        ? 1
+                                                           : 0;
+  for (const Expr& operand : expr->operands)
+    count += operations_in(operand);
+  return count;
+}
 
 Expr work_of(Stmts stmts, const VarSet& unknown, bool as_written) {
   return Estimator(unknown,

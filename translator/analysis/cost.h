@@ -5,6 +5,7 @@
 
 namespace weft::analysis {
 
+int operations_in(const ir::Expr& expr);
 // The operations that the statements perform, as a double, where one is an addition in one SIMD lane. It uses none of
 // the variables in `unknown`. `as_written` asks for the cost of the original loops, and not of a kernel.
 ir::Expr work_of(ir::Stmts stmts, const ir::VarSet& unknown, bool as_written);

@@ -146,6 +146,19 @@ Model::conflicts(const std::function<isl::map(const Access&, const Access&, isl:
   return found;
 }
 
+bool Model::reads_only_own_stores(const Array& array) const {
+  return std::ranges::all_of(accesses_, [&](const Access& read) {
+    if (read.array() != array || read.write)
+      return true;
+    isl::set exposed = read.relation.domain();
+    for (const Access& store : accesses_)
+      if (store.array() == array && store.write && store.affine && store.certain && read.affine &&
+          !read.loops.empty() && store.element->field == read.element->field && store.is_flat() == read.is_flat())
+        exposed = exposed.subtract(with_equal(in_order(store, read, same_element(store, read)), 0, 0).range());
+    return exposed.is_empty();
+  });
+}
+
 std::vector<Dependence> Model::dependences() const { return conflicts(in_order); }
 
 std::vector<Dependence> Model::carried() const {

@@ -48,6 +48,8 @@ public:
   [[nodiscard]] std::vector<Dependence> dependences() const;
   // Those between different iterations of the root, which is a For loop.
   [[nodiscard]] std::vector<Dependence> carried() const;
+  // Whether no iteration of the root reads an element of the array that it has not stored itself.
+  [[nodiscard]] bool reads_only_own_stores(const ir::Array& array) const;
 
 private:
   void add(ir::Stmts stmts, const Site& around);

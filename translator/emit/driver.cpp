@@ -94,7 +94,15 @@ private:
              print_(m.column_stride) + "}";
     };
     return "weft::Product{" + matrix(p.c) + ", " + matrix(p.a) + ", " + matrix(p.b) + ", " + range(p.columns) + ", " +
-           range(p.depth) + ", " + print_(p.alpha) + (p.diagonals.begin ? ", " + range(p.diagonals) : "") + "}";
+           range(p.depth) + ", " + print_(p.alpha) + "}";
+  }
+
+  std::string window(const Window& window) {
+    std::vector<std::string> sides;
+    for (const auto& [stored, reach] : window.sides)
+      sides.push_back("{" + (stored.begin ? range(stored) : "") + (reach ? ", " + print_(reach) : "") + "}");
+    return (window.wave != 0 ? "// On a CPU it waits for the next launches, to share tiles with them.\n" : "") +
+           ("step.has_window({" + std::to_string(window.wave)) + ", {" + llvm::join(sides, ", ") + "}});\n";
   }
 
   // Folds the combined partial results into the driver's variables.
@@ -131,6 +139,8 @@ private:
     if (kernel.on_gpu && !std::ranges::all_of(kernel.spread, [](const Expr& extent) { return is_constant(extent, 1); }))
       text += "step.spread(" + print_(kernel.spread[0]) + ", " + print_(kernel.spread[1]) + ", " +
               print_(kernel.spread[2]) + ");\n";
+    if (kernel.window)
+      text += window(*kernel.window);
     std::vector<std::string> values;
     for (const Array& array : kernel.arrays)
       values.push_back(array->storage == Storage::Scratch

@@ -12,12 +12,12 @@ namespace {
 std::string explain(const Stretch& stretch, const Kernel& kernel) {
   std::string text = "becomes " + describe(kernel);
   if (kernel.on_cpu)
-    text += "\n  CPU: " + std::string(kernel.product ? "BLAS, or else " : "") + kernel.cpu_plan;
+    text += "\n  CPU: " + std::string(kernel.product ? "BLAS if it is large, or else " : "") + kernel.cpu_plan;
   if (kernel.on_gpu)
     text +=
         "\n  GPU: " + (!stretch.runs_on_devices ? "none, since a type or a local array in the region does not suit one"
-                       : kernel.product && !kernel.product->diagonals.begin ? "cuBLAS, or else " + kernel.gpu_plan
-                                                                            : kernel.gpu_plan);
+                       : kernel.product         ? "cuBLAS, or else " + kernel.gpu_plan
+                                                : kernel.gpu_plan);
   text +=
       "\n  ranks: " + (kernel.alignment ? "follow the blocks of '" + kernel.alignment->array->name + "' in dimension " +
                                               std::to_string(stretch.distribution.at(kernel.alignment->array))

@@ -215,7 +215,9 @@ std::string Printer::print(const Expr& expr, int precedence, bool widened) {
     std::vector<std::string> arguments;
     for (const Expr& argument : expr->operands)
       arguments.push_back((*this)(argument));
-    return expr->name + "(" + llvm::join(arguments, ", ") + ")";
+    const bool is_own = dialect_ == Dialect::Host &&
+                        (expr->name == "fmin" || expr->name == "fmax" || (!exact_ && has_vector_version(*expr)));
+    return (is_own ? "weft::" : "") + expr->name + "(" + llvm::join(arguments, ", ") + ")";
   }
   default: return print_binary(expr, precedence);
   }
@@ -254,6 +256,8 @@ std::string Printer::print(const Stmt& stmt, const VarSet& assigned) {
     return (assigned.contains(stmt.var) ? "" : "const ") + declare(stmt.var) + " = " + value + ";\n";
   }
   case Kind::DeclareArray:
+    if (stmt.array->storage == Storage::Buffer)
+      return print_buffer(stmt);
     return (stmt.array->storage != Storage::Shared ? ""
             : dialect_ == Dialect::OpenCl          ? "__local "
                                                    : "__shared__ ") +
@@ -279,6 +283,9 @@ std::string Printer::print(const Stmt& stmt, const VarSet& assigned) {
     return names.of(*stmt.array) + ".uses(" + (*this)(stmt.value) + ", {" + (*this)(stmt.begin) + ", " +
            (*this)(stmt.end) + "});\n";
   case Kind::Launch: return print_launch(stmt);
+  case Kind::Contract: return print_contraction(*stmt.contraction);
+  case Kind::Transpose: return print_transposition(stmt.body[0]);
+  case Kind::Prefetch: return "__builtin_prefetch(&" + (*this)(stmt.value) + ");\n";
   case Kind::Barrier:
     return dialect_ == Dialect::OpenCl ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n"
                                        : "__syncthreads();\n";

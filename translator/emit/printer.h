@@ -61,6 +61,11 @@ private:
   std::string print_assignment(const ir::Stmt& stmt);
   std::string print_for(const ir::Stmt& stmt);
 
+  // cpu_routines.cpp
+  std::string print_buffer(const ir::Stmt& declaration);
+  std::string print_contraction(const ir::Contraction& contraction);
+  std::string print_transposition(const ir::Stmt& rows);
+
   Dialect dialect_;
   Records& records_;
   bool exact_;

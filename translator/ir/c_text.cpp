@@ -1,5 +1,7 @@
 #include "ir/c_text.h"
 
+#include <algorithm>
+
 #include <cctype>
 
 namespace weft::ir {
@@ -29,6 +31,13 @@ std::string c_string_literal(std::string_view text) {
       literal += static_cast<char>(c);
   }
   return literal + '"';
+}
+
+bool has_vector_version(const Node& call) {
+  constexpr std::string_view names[] = {"exp",   "exp2",  "expm1", "log",  "log2",  "log10", "log1p", "sin",  "cos",
+                                        "tan",   "asin",  "acos",  "atan", "cbrt",  "sinh",  "cosh",  "tanh", "asinh",
+                                        "acosh", "atanh", "erf",   "erfc", "atan2", "hypot", "pow"};
+  return (call.type == Type::F32 || call.type == Type::F64) && std::ranges::count(names, call.name) > 0;
 }
 
 std::string comment_text(std::string_view text) {

@@ -42,11 +42,23 @@ struct Matrix {
   Expr offset, row_stride, column_stride;
 };
 
-// c(i, j) += alpha * a(i, k) * b(k, j), with i the split loop and j - i within `diagonals` if that is set.
+// c(i, j) += alpha * a(i, k) * b(k, j), with i the split loop.
 struct Product {
   Matrix c, a, b;
-  Interval columns, depth, diagonals;
+  Interval columns, depth;
   Expr alpha;
+};
+
+// Further bounds of a CPU kernel: it runs only the part that stores within these subscripts of two dimensions.
+struct Window {
+  struct Side {
+    Interval range; // Of all that the kernel stores. Null if it ignores this side.
+    Expr reach;     // How far from its stores it uses what the wave changes.
+  };
+  std::array<Interval, 2> within = {Interval{make_var("rows_begin", Type::Index), make_var("rows_end", Type::Index)},
+                                    {make_var("columns_begin", Type::Index), make_var("columns_end", Type::Index)}};
+  std::array<Side, 2> sides{};
+  int wave = 0; // Launches with the same number may be tiled in time. Without one, threads share the columns.
 };
 
 // The same names as in the runtime's kernel.h.
@@ -66,6 +78,8 @@ struct Kernel {
   std::vector<Reduction> reductions;
   ArraySet accumulated; // Iterations only add to these.
   std::optional<Product> product;
+  std::optional<Window> window;
+  Block cpu_iteration; // Unless empty: what a CPU runs in place of the loop's body, with the same effect.
   std::string pattern; // How it came about, for the reader.
 
   // The interface to the driver.

@@ -38,6 +38,10 @@ Stmt assume(Expr condition, std::string failure, Location location) {
 
 Stmt barrier() { return {.kind = Kind::Barrier}; }
 
+Stmt transpose(const Stmt& rows, const Stmt& columns, Stmt copy) {
+  return {.kind = Kind::Transpose, .body = {with_body(rows, {with_body(columns, {std::move(copy)})})}};
+}
+
 Stmt with_body(const Stmt& stmt, Block body) {
   return {.kind = stmt.kind,
           .location = stmt.location,

@@ -8,6 +8,7 @@
 
 namespace weft::ir {
 
+struct Contraction;
 struct Kernel;
 struct Stmt;
 using Block = std::vector<Stmt>;
@@ -26,6 +27,9 @@ enum class Kind : std::uint8_t {
   Assume,       // The translation is right only if value holds here. The guard checks it; `text` says why.
   NoteRow,      // In an inspector: the stretch uses columns begin up to end in row `value` of a ragged array.
   Launch,       // Runs kernel.
+  Contract,     // In a CPU kernel: runs contraction.
+  Transpose,    // In a CPU kernel: body is two loops from 0 that copy rows, the outer, into columns.
+  Prefetch,     // In a CPU kernel: the element that is `value` will be needed soon. It need not exist.
   Barrier,      // Among the threads of a GPU block, for shared and global memory.
 };
 
@@ -47,6 +51,7 @@ struct Stmt {
   Block body{}, otherwise{};
   Array array{}, other{};
   std::shared_ptr<Kernel> kernel{};
+  std::shared_ptr<const Contraction> contraction{};
   Promises promises{};
   std::string text{};
   // Set for a loop of SIMD lanes: the OpenMP operator and variable of each of its reductions.
@@ -61,11 +66,14 @@ Stmt while_loop(Expr condition, Block body, Location location = {});
 Stmt for_loop(const Var& counter, Expr begin, Expr end, Block body, Location location = {});
 Stmt assume(Expr condition, std::string failure, Location location);
 Stmt barrier();
+Stmt transpose(const Stmt& rows, const Stmt& columns, Stmt copy);
 // The same loop or branch around other statements.
 Stmt with_body(const Stmt& stmt, Block body);
 
 void append(Block& block, Block more);
 inline bool is_loop(const Stmt& stmt) { return stmt.kind == Kind::For || stmt.kind == Kind::While; }
+// The runtime carries it out, so its body must keep its form.
+inline bool is_routine(const Stmt& stmt) { return stmt.kind == Kind::Contract || stmt.kind == Kind::Transpose; }
 
 // Why something stays sequential. It ends the attempt to translate the statements at hand, and nothing else.
 struct Refusal {

@@ -32,8 +32,8 @@ Block if_any_iteration(const Setting& setting, const Stmt& loop, Block block) {
   return is_constant(block[0].value, 1) ? Block(std::move(block[0].body)) : block;
 }
 
-bool accumulate_one(const Setting& setting, Block& block, std::size_t first, const std::vector<Var>& counters,
-                    Stretch* stretch) {
+bool accumulate_one(const Setting& setting, Block& block, std::size_t first, const std::vector<const Stmt*>& loops,
+                    const Spare& spare) {
   const Var sum = block[first].var;
   std::size_t last = block.size() - 1;
   while (last > first && !mentions(block[last], sum))
@@ -50,8 +50,8 @@ bool accumulate_one(const Setting& setting, Block& block, std::size_t first, con
       is_alone(Model(setting.affine, rest, setting.context), store,
                [&](const Access& other) { return other.write && other.path.back() == &store; }))
     home = store.target;
-  else if (stretch != nullptr && counters.size() == 2)
-    home = make_temporary(setting, counters, sum->name, sum->type, *stretch);
+  else if (spare && any_stmt(rest, [&](const Stmt& stmt) { return assigns(stmt, sum) && loads(stmt.value); }))
+    home = spare(setting, loops, sum);
   if (!home)
     return false;
   block[first] = assign(sum, block[first].value, block[first].location);
@@ -60,14 +60,14 @@ bool accumulate_one(const Setting& setting, Block& block, std::size_t first, con
   return true;
 }
 
-void accumulate_in(const Setting& setting, Stmt& loop, std::vector<Var> counters, Stretch* stretch) {
+void accumulate_in(const Setting& setting, Stmt& loop, std::vector<const Stmt*> loops, const Spare& spare) {
   const Setting inside = setting.inside(loop);
-  counters.push_back(loop.var);
+  loops.push_back(&loop);
   for (std::size_t k = 0; k < loop.body.size(); ++k) {
-    while (loop.body[k].kind == Kind::Declare && accumulate_one(inside, loop.body, k, counters, stretch)) {
+    while (loop.body[k].kind == Kind::Declare && accumulate_one(inside, loop.body, k, loops, spare)) {
     }
     if (loop.body[k].kind == Kind::For)
-      accumulate_in(inside, loop.body[k], counters, stretch);
+      accumulate_in(inside, loop.body[k], loops, spare);
   }
 }
 
@@ -127,8 +127,8 @@ std::optional<Block> carry_in_scalar(const Setting& setting, const Stmt& loop) {
                           {declare(running, substitute(loaded, loop.var, loop.begin), loop.location), result});
 }
 
-void accumulate_in_memory(const Setting& setting, Stmt& nest, Stretch* stretch) {
-  accumulate_in(setting, nest, {}, stretch);
+void accumulate_in_memory(const Setting& setting, Stmt& nest, const Spare& spare) {
+  accumulate_in(setting, nest, {}, spare);
 }
 
 Expr make_temporary(const Setting& inside, const std::vector<Var>& counters, const std::string& name, Type type,

@@ -15,9 +15,11 @@ std::optional<ir::Block> promote_elements(const analysis::Setting& setting, cons
 // `s = a[i - 1]; a[i] = f(s)` becomes a loop that carries `s`. Empty unless it has that form.
 std::optional<ir::Block> carry_in_scalar(const analysis::Setting& setting, const ir::Stmt& loop);
 
-// `sum = x; for (...) sum += y; c[i][j] = f(sum);` works on c[i][j] itself. Where that element is in use and there is a
-// `stretch` to hold one, it works on a temporary array.
-void accumulate_in_memory(const analysis::Setting& setting, ir::Stmt& nest, ir::Stretch* stretch);
+// An element to hold a sum that is declared inside these loops, or null. The setting is that of the innermost body.
+using Spare =
+    std::function<ir::Expr(const analysis::Setting&, const std::vector<const ir::Stmt*>& loops, const ir::Var&)>;
+// `sum = x; for (...) sum += y; c[i][j] = f(sum);` works on c[i][j] itself, or where that is in use on a spare element.
+void accumulate_in_memory(const analysis::Setting& setting, ir::Stmt& nest, const Spare& spare);
 
 // An array with an element for each iteration of the nested loops. Returns the element, or null if its size is not
 // known when the stretch starts. `inside` is the setting of the innermost body.

@@ -11,8 +11,6 @@ namespace {
 
 constexpr std::size_t max_statements = 200;
 
-using Graph = std::vector<std::vector<bool>>;
-
 // Whether two statements of one body must stay together because of a scalar or a local array.
 bool share_private_data(const Stmt& a, const Effects& of_a, const Effects& of_b) {
   if (a.kind == Kind::Declare && (of_b.read.contains(a.var) || of_b.assigned.contains(a.var)))
@@ -31,27 +29,26 @@ Graph must_precede(const Setting& setting, const Stmt& loop) {
     effects.push_back(effects_of(stmt));
   for (std::size_t a = 0; a < count; ++a)
     for (std::size_t b = 0; b < count; ++b)
-      if (a == b || share_private_data(loop.body[a], effects[a], effects[b]))
+      if (share_private_data(loop.body[a], effects[a], effects[b]))
         before[a][b] = before[b][a] = true;
   const Model model(setting.affine, loop, setting.context);
   for (const Dependence& dependence : model.dependences())
     if (dependence.from->path.size() > 1 && dependence.to->path.size() > 1)
       before[dependence.from->path[1] - loop.body.data()][dependence.to->path[1] - loop.body.data()] = true;
-  for (std::size_t via = 0; via < count; ++via)
-    for (std::size_t a = 0; a < count; ++a)
-      for (std::size_t b = 0; b < count && before[a][via]; ++b)
-        before[a][b] = before[a][b] || before[via][b];
   return before;
 }
 
 } // namespace
 
-Block distribute(const Setting& setting, const Stmt& loop) {
-  const std::size_t count = loop.body.size();
-  if (loop.kind != Kind::For || count < 2 || count > max_statements || contains(loop, Kind::Swap))
-    return {loop};
-  const Graph before = must_precede(setting, loop);
-  Block loops;
+std::vector<std::vector<std::size_t>> ordered_cycles(Graph before) {
+  const std::size_t count = before.size();
+  for (std::size_t via = 0; via < count; ++via) {
+    before[via][via] = true;
+    for (std::size_t a = 0; a < count; ++a)
+      for (std::size_t b = 0; b < count && before[a][via]; ++b)
+        before[a][b] = before[a][b] || before[via][b];
+  }
+  std::vector<std::vector<std::size_t>> cycles;
   std::vector<bool> done(count);
   for (std::size_t first = 0; first < count; ++first) {
     bool ready = !done[first];
@@ -59,13 +56,26 @@ Block distribute(const Setting& setting, const Stmt& loop) {
       ready &= done[other] || !before[other][first] || before[first][other];
     if (!ready)
       continue;
-    loops.push_back(with_body(loop, {}));
+    cycles.emplace_back();
     for (std::size_t member = 0; member < count; ++member)
       if (before[first][member] && before[member][first]) {
-        loops.back().body.push_back(loop.body[member]);
+        cycles.back().push_back(member);
         done[member] = true;
       }
-    first = static_cast<std::size_t>(-1); // An earlier statement may have been waiting for these.
+    first = static_cast<std::size_t>(-1); // An earlier node may have been waiting for these.
+  }
+  return cycles;
+}
+
+Block distribute(const Setting& setting, const Stmt& loop) {
+  const std::size_t count = loop.body.size();
+  if (loop.kind != Kind::For || count < 2 || count > max_statements || contains(loop, Kind::Swap))
+    return {loop};
+  Block loops;
+  for (const std::vector<std::size_t>& cycle : ordered_cycles(must_precede(setting, loop))) {
+    loops.push_back(with_body(loop, {}));
+    for (const std::size_t member : cycle)
+      loops.back().body.push_back(loop.body[member]);
   }
   return loops;
 }

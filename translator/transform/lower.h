@@ -1,14 +1,17 @@
 // A kernel's code for each target.
 #pragma once
 
-#include "analysis/parallelism.h"
+#include "transform/waves.h"
 
 namespace weft::transform {
 
 // `chunk` is the split loop over the chunk's bounds.
-void lower_for_cpu(const analysis::Setting& setting, const ir::Stmt& chunk, ir::Kernel& kernel);
+void lower_for_cpu(const analysis::Setting& setting, const ir::Stmt& chunk, const std::optional<Wave>& wave,
+                   ir::Kernel& kernel);
 void lower_for_gpu(const analysis::Setting& setting, const ir::Stmt& chunk, ir::Kernel& kernel);
 
+// Makes inner loops parallel where a scalar or a split does.
+void free_inner_loops(const analysis::Setting& setting, ir::Block& block, const ir::ArraySet& accumulated);
 // Declarations that start a chunk's reductions.
 ir::Block start_reductions(const std::vector<ir::Reduction>& reductions);
 // All their variables, in the order of the fields of a kernel's partial results.

@@ -1,6 +1,13 @@
-// Shapes a kernel for one core: it finds a loop for the SIMD lanes, moves it innermost, and tiles for the cache.
+// Shapes a kernel for one core: it hands contractions to the packed kernel, finds a loop for the SIMD lanes, moves it
+// innermost, blocks for the registers and tiles for the cache.
 #include "analysis/cost.h"
+#include "transform/contract.h"
 #include "transform/lower.h"
+#include "transform/sink.h"
+#include "transform/speculate.h"
+#include "transform/strips.h"
+#include "transform/unpack.h"
+#include "transform/unroll.h"
 
 #include <algorithm>
 #include <limits>
@@ -12,143 +19,56 @@ using namespace analysis;
 
 namespace {
 
-// Long enough to stream from memory, short enough that its scalars stay in the first cache.
-constexpr std::int64_t contiguous_strip = 512;
-// Enough independent chains to hide latency, and no more rows than a cache set has ways.
-constexpr std::int64_t scattered_strip = 8;
 constexpr std::int64_t transpose_tile = 32;
 // The compiler unrolls these.
 constexpr std::int64_t few_trips = 8;
+// Of a loop that is split around its calls: its rows must stay in the cache from one part to the next.
+constexpr std::int64_t calling_strip = 32;
 
-bool can_share_vector(const Verdict& verdict) {
-  return verdict.is_parallel() && !contains(verdict.loop, Kind::DeclareArray) &&
-         std::ranges::none_of(verdict.reductions,
-                              [](const Reduction& reduction) { return reduction.simd_operator.empty(); });
+bool has_simd_reductions(const Verdict& verdict) {
+  return std::ranges::none_of(verdict.reductions, [](const Reduction& r) { return r.simd_operator.empty(); });
+}
+
+bool can_share_vector(const Verdict& verdict) { return verdict.is_parallel() && has_simd_reductions(verdict); }
+
+// A sparse matrix's rows are mostly shorter than the few vectors that would pay for gathering and adding up.
+bool is_sparse_row(const Stmt& loop) {
+  bool gathers = false;
+  for_each_node(loop.body,
+                [&](const Expr& node) { gathers |= node->array && std::ranges::any_of(node->operands, loads); });
+  return gathers && loads(loop.end);
 }
 
 Stmt vectorised(Stmt loop, const Verdict& verdict) {
-  if (loop_depth(loop) == 1 && constant_trips(loop).value_or(few_trips + 1) > few_trips && can_share_vector(verdict)) {
+  if (loop_depth(loop) == 1 && constant_trips(loop).value_or(few_trips + 1) > few_trips && can_share_vector(verdict) &&
+      !contains(loop, Kind::DeclareArray) && !is_sparse_row(loop)) {
     loop.simd.emplace();
     for (const Reduction& reduction : verdict.reductions)
       loop.simd->emplace_back(reduction.simd_operator, reduction.state[0]);
+    speculate_calls(loop.body);
   }
   return loop;
 }
 
-// Turns a loop into one over strips, and returns the loop over a strip's iterations, without a body.
-Stmt strip_mine(Stmt& loop, const Expr& width, const std::string& suffix) {
-  Stmt within = with_body(loop, {});
-  loop.var = make_var(within.var->name + suffix, Type::Index);
-  loop.step = width;
-  loop.promises = {};
-  within.begin = loop.var;
-  within.end = min(Expr(loop.var) + width, loop.end);
-  return within;
+// Its inner loops are short at one end, and so is each vector's wait for the one stored before.
+bool has_triangle(const Stmt& loop) {
+  const VarSet own = defined_in(loop.body);
+  return any_stmt(loop.body, [&](const Stmt& inner) {
+    return inner.kind == Kind::For && (mentions(inner.begin, own) || mentions(inner.end, own));
+  });
 }
-
-// Moves a parallel loop inside the loops of its body. Any order of its iterations is valid, so only the scalars that
-// outlive one of the new inner loops need care: each becomes an array with an element for each lane.
-class Sinker {
-public:
-  Sinker(const Stmt& loop, const Verdict& verdict)
-      : verdict_(verdict), by_lane_(defined_in(loop)), stored_(effects_of(loop).stored) {
-    forget_shared_counters(loop.body);
-  }
-
-  // Whether it would pass all the loops around the deepest statements.
-  [[nodiscard]] bool reaches(Stmts body, int depth) const {
-    return std::ranges::all_of(body, [&](const Stmt& stmt) {
-      const int below = depth - (is_loop(stmt) ? 1 : 0);
-      return stmt.kind != Kind::DeclareArray &&
-             (depth == 0 || loop_depth(stmt) < depth ||
-              (is_shared(stmt) && reaches(stmt.body, below) && reaches(stmt.otherwise, below)));
-    });
-  }
-
-  Stmt sink(Stmt loop, std::int64_t width) {
-    width_ = width;
-    lanes_ = strip_mine(loop, integer(width), "_strip");
-    loop.body = sink(std::move(loop.body));
-    return loop;
-  }
-
-private:
-  // Whether all lanes go the same way through this loop or branch.
-  [[nodiscard]] bool is_shared(const Stmt& stmt) const {
-    return (stmt.kind == Kind::For || stmt.kind == Kind::If) && loop_depth(stmt) > 0 &&
-           early_exit_of(stmt) == nullptr && std::ranges::none_of(inputs_of(stmt), [&](const Expr& input) {
-             return mentions(input, by_lane_) ||
-                    any_node(input, [&](const Expr& node) { return node->array && stored_.contains(node->array); });
-           });
-  }
-
-  void forget_shared_counters(const Block& block) {
-    for (const Stmt& stmt : block)
-      if (is_shared(stmt)) {
-        if (stmt.var)
-          by_lane_.erase(stmt.var);
-        forget_shared_counters(stmt.body);
-        forget_shared_counters(stmt.otherwise);
-      }
-  }
-
-  Block sink(Block block) {
-    Block result;
-    for (auto first = block.begin(); first != block.end();) {
-      if (is_shared(*first)) {
-        first->body = sink(std::move(first->body));
-        first->otherwise = sink(std::move(first->otherwise));
-        result.push_back(std::move(*first++));
-        continue;
-      }
-      const auto end = std::find_if(first, block.end(), [&](const Stmt& stmt) { return is_shared(stmt); });
-      for (auto stmt = first; stmt != end; ++stmt)
-        if (const Var var = stmt->var;
-            stmt->kind == Kind::Declare && mentions(std::span<const Stmt>(end, block.end()), var)) {
-          const Array lanes = make_array(var->name, Storage::Local, var->type, integer(width_));
-          result.push_back(declare(lanes));
-          *stmt = assign(var, stmt->value, stmt->location);
-          substitute(block, var, element(lanes, {Expr(lanes_.var) - lanes_.begin}));
-        }
-      result.push_back(vectorised(with_body(lanes_, {first, end}), verdict_));
-      first = end;
-    }
-    return result;
-  }
-
-  const Verdict& verdict_;
-  VarSet by_lane_;
-  ArraySet stored_;
-  Stmt lanes_;
-  std::int64_t width_ = 0;
-};
 
 class Lowering {
 public:
   explicit Lowering(Kernel& kernel) : kernel_(kernel) {}
 
-  Stmt vectorise(const Setting& setting, Stmt stmt) {
-    if (stmt.kind == Kind::For && is_constant(stmt.step, 1)) {
-      const Verdict verdict = classify(setting, stmt);
-      if (loop_depth(stmt) == 1)
-        return note(vectorised(std::move(stmt), verdict));
-      const int cost = lane_cost(stmt.body, stmt.var);
-      if (Sinker sinker(stmt, verdict);
-          can_share_vector(verdict) && constant_trips(stmt).value_or(few_trips) >= few_trips &&
-          sinker.reaches(stmt.body, loop_depth(stmt.body)) &&
-          cost < best_inner_cost(setting.inside(stmt), stmt.body, loop_depth(stmt.body))) {
-        say("SIMD lanes along '" + stmt.var->name + "', moved innermost");
-        return sinker.sink(std::move(stmt), cost == 0 ? contiguous_strip : scattered_strip);
-      }
-    }
-    for (Block* block : {&stmt.body, &stmt.otherwise}) {
-      if (loop_depth(*block) == 0)
-        continue;
-      const Setting inside = setting.inside(stmt, block == &stmt.otherwise);
-      for (Stmt& inner : *block)
-        inner = vectorise(inside, std::move(inner));
-    }
-    return stmt;
+  Block shape(const Setting& setting, const Block& block) {
+    Block result;
+    for (const Stmt& stmt : block)
+      append(result, loop_depth(stmt) == 0 || is_routine(stmt)             ? Block{stmt}
+                     : stmt.kind == Kind::For && is_constant(stmt.step, 1) ? shape_loop(setting, stmt)
+                                                                           : Block{shape_inside(setting, stmt)});
+    return result;
   }
 
   // Cuts the innermost loop of the perfect nest into tiles, and moves the loop over tiles outermost, where each
@@ -177,7 +97,77 @@ public:
     return {declare(size, width), std::move(tiles)};
   }
 
+  void say(const std::string& text) {
+    if (kernel_.cpu_plan.find(text) == std::string::npos)
+      kernel_.cpu_plan += ", " + text;
+  }
+
+  bool needs_many_rows = false;
+
 private:
+  Stmt shape_inside(const Setting& setting, Stmt stmt) {
+    for (Block* block : {&stmt.body, &stmt.otherwise})
+      if (loop_depth(*block) > 0)
+        *block = shape(setting.inside(stmt, block == &stmt.otherwise), *block);
+    return stmt;
+  }
+
+  Block shape_loop(const Setting& setting, const Stmt& loop) {
+    if (any_stmt(loop, is_routine))
+      return {shape_inside(setting, loop)};
+    const Verdict verdict = classify(setting, loop);
+    if (loop_depth(loop) == 1) {
+      const Stmt lanes = vectorised(loop, verdict);
+      if (lanes.simd)
+        say("SIMD lanes along '" + loop.var->name + "'");
+      if (jamming_)
+        return {lanes};
+      if (has_costly_call(lanes))
+        return with_fields_unpacked(lanes);
+      return verdict.reductions.empty() ? with_aligned_stores(lanes)
+                                        : with_several_accumulators(lanes, verdict.reductions);
+    }
+    const bool is_long = constant_trips(loop).value_or(few_trips) >= few_trips;
+    if (is_long && can_share_vector(verdict) && can_sink(loop))
+      if (std::optional<Block> sunk = with_lanes_innermost(setting, loop, verdict))
+        return std::move(*sunk);
+    if (verdict.obstacle || !has_simd_reductions(verdict))
+      return {shape_inside(setting, loop)};
+
+    const auto calls_outside_loops = [](const Stmt& stmt) { return loop_depth(stmt) == 0 && has_costly_call(stmt); };
+    if (is_long && !setting.options.exact && std::ranges::any_of(loop.body, calls_outside_loops))
+      if (const std::optional<Parts> parts = split_into_parts(loop, calling_strip)) {
+        const Setting inside = parts->strips ? setting.inside(*parts->strips) : setting;
+        Block loops = parts->loops;
+        free_inner_loops(inside, loops, kernel_.accumulated);
+        return parts->around(shape(inside, loops));
+      }
+    if (loop_depth(loop) == 2) {
+      jamming_ = true;
+      const Stmt shaped = shape_inside(setting, loop);
+      jamming_ = false;
+      if (gains_from_jamming(shaped)) {
+        say("several '" + loop.var->name + "' at once");
+        return jammed(shaped);
+      }
+    }
+    return {shape_inside(setting, loop)};
+  }
+
+  std::optional<Block> with_lanes_innermost(const Setting& setting, const Stmt& loop, const Verdict& verdict) {
+    const int depth = loop_depth(loop.body), inner_cost = best_inner_cost(setting.inside(loop), loop.body, depth);
+    const bool prefers_copies = depth > 1 && has_triangle(loop);
+    if (inner_cost == 0 && !prefers_copies)
+      return std::nullopt;
+    Sunk sunk = sink(setting, loop, [&](Stmt lanes) { return vectorised(std::move(lanes), verdict); });
+    if (sunk.cost >= inner_cost && !(prefers_copies && sunk.cost == 0))
+      return std::nullopt;
+    say("SIMD lanes along '" + loop.var->name + "', moved innermost" +
+        (sunk.transposes ? " on transposed copies" : ""));
+    needs_many_rows |= loop.var == kernel_.loop.var;
+    return std::move(sunk.code);
+  }
+
   // Whether no dependence crosses the loop at this depth of a perfect nest.
   static bool is_free(const Setting& setting, const Stmt& nest, std::size_t depth) {
     const Model model(setting.affine, nest, setting.context);
@@ -213,44 +203,94 @@ private:
     return width;
   }
 
-  // The lowest cost of lanes along a loop around the deepest statements.
+  // The lowest cost of lanes along a loop around the deepest statements, for the nest that is worst off.
   static int best_inner_cost(const Setting& setting, Stmts body, int depth) {
-    int best = std::numeric_limits<int>::max();
+    constexpr int impossible = std::numeric_limits<int>::max();
+    std::optional<int> worst;
     for (const Stmt& stmt : body) {
       if (depth == 0 || loop_depth(stmt) < depth)
         continue;
-      if (stmt.kind == Kind::For && constant_trips(stmt).value_or(few_trips) >= few_trips &&
-          can_share_vector(classify(setting, stmt)))
-        best = std::min(best, lane_cost(stmt.body, stmt.var));
+      const bool takes_lanes = stmt.kind == Kind::For && constant_trips(stmt).value_or(few_trips) >= few_trips &&
+                               can_share_vector(classify(setting, stmt));
       const int below = depth - (is_loop(stmt) ? 1 : 0);
-      best = std::min({best, best_inner_cost(setting.inside(stmt), stmt.body, below),
-                       best_inner_cost(setting.inside(stmt, true), stmt.otherwise, below)});
+      worst =
+          std::max(worst.value_or(0), std::min({takes_lanes ? lane_cost(stmt.body, stmt.var) : impossible,
+                                                best_inner_cost(setting.inside(stmt), stmt.body, below),
+                                                best_inner_cost(setting.inside(stmt, true), stmt.otherwise, below)}));
     }
-    return best;
-  }
-
-  Stmt note(Stmt loop) {
-    if (loop.simd)
-      say("SIMD lanes along '" + loop.var->name + "'");
-    return loop;
-  }
-
-  void say(const std::string& text) {
-    if (kernel_.cpu_plan.find(text) == std::string::npos)
-      kernel_.cpu_plan += ", " + text;
+    return worst.value_or(impossible);
   }
 
   Kernel& kernel_;
+  bool jamming_ = false; // The loop around may be jammed, which gives a sum its several accumulators.
 };
+
+// A nest with fewer outer iterations than there are threads still has work for all.
+void share_second_loop(const Setting& setting, Kernel& kernel, Stmt& chunk) {
+  Stmt& second = chunk.body[0];
+  const Scope scope(chunk);
+  if (kernel.sequential || kernel.partials || !kernel.accumulated.empty() || loop_depth(chunk) < 3 ||
+      chunk.body.size() != 1 || second.kind != Kind::For || !scope.is_invariant(second.begin) ||
+      !scope.is_invariant(second.end) || may_trap(second.end - second.begin) ||
+      constant_trips(second).value_or(few_trips + 1) <= few_trips ||
+      !classify(setting.inside(chunk), second).is_independent())
+    return;
+  Window& window = kernel.window.emplace();
+  window.sides[1].range = {second.begin, second.end};
+  second.begin = max(second.begin, window.within[1].begin);
+  second.end = min(second.end, window.within[1].end);
+}
+
+Block optimised(const Setting& setting, Stmt chunk, const std::optional<Wave>& wave, Kernel& kernel) {
+  Lowering lowering(kernel);
+  if (!kernel.cpu_iteration.empty())
+    chunk.body = kernel.cpu_iteration;
+  const bool is_product = kernel.window.has_value();
+  if (!is_product && wave)
+    join_wave(setting, *wave, kernel, chunk);
+  if (!kernel.window)
+    share_second_loop(setting, kernel, chunk);
+  Block code;
+  if (std::optional<Contracted> contracted =
+          with_contractions(setting, chunk, is_product ? kernel.window->within[1] : Interval{})) {
+    lowering.say("the packed kernel");
+    code = std::move(contracted->code);
+    if (is_product && !contracted->cuts_columns)
+      kernel.window.reset();
+    lowering.needs_many_rows = true;
+    free_inner_loops(setting, code, kernel.accumulated);
+  } else {
+    if (is_product)
+      kernel.window.reset();
+    if (kernel.cpu_iteration.empty())
+      unroll_short_loops(chunk.body);
+    free_inner_loops(setting.inside(chunk), chunk.body, kernel.accumulated);
+    code = kernel.sequential ? chunk.body : lowering.tile(setting, chunk);
+  }
+  code = lowering.shape(setting, code);
+  // A wave would give such a kernel one row at a time, and leave its lanes empty.
+  if (kernel.window && kernel.window->wave != 0 && lowering.needs_many_rows)
+    kernel.window = {.within = kernel.window->within};
+  if (kernel.window && kernel.window->wave != 0)
+    lowering.say("tiles shared with the launches around it");
+
+  return code;
+}
 
 } // namespace
 
-void lower_for_cpu(const Setting& setting, const Stmt& chunk, Kernel& kernel) {
-  Lowering lowering(kernel);
-  kernel.cpu_plan = "threads over '" + chunk.var->name + "'";
+void lower_for_cpu(const Setting& setting, const Stmt& chunk, const std::optional<Wave>& wave, Kernel& kernel) {
+  const std::string plan = kernel.cpu_plan = "threads over '" + chunk.var->name + "'";
   kernel.cpu = start_reductions(kernel.reductions);
-  for (const Stmt& stmt : kernel.sequential ? chunk.body : lowering.tile(setting, chunk))
-    kernel.cpu.push_back(lowering.vectorise(setting, stmt));
+  try {
+    append(kernel.cpu, optimised(setting, chunk, wave, kernel));
+  } catch (const isl::exception&) {
+    kernel.cpu_plan = plan + ", and otherwise as written since it is too complex to analyse further";
+    kernel.window.reset();
+    append(kernel.cpu, kernel.sequential ? chunk.body : Block{chunk});
+  }
+  setting.affine.renew_budget();
+
   int field = 0;
   for (const Var& var : state_of(kernel.reductions))
     kernel.cpu.push_back(assign(element(kernel.partials, {integer(0), integer(0)}, field++), var));

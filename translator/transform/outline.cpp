@@ -96,23 +96,6 @@ void outline_sequential(Block& driver) {
   driver = std::move(result);
 }
 
-// Makes inner loops parallel where a scalar or a split does.
-void free_inner_loops(const Setting& setting, Block& block, const ArraySet& accumulated) {
-  Block result;
-  for (Stmt& stmt : block) {
-    if (!stmt.body.empty())
-      free_inner_loops(setting.inside(stmt), stmt.body, accumulated);
-    if (!stmt.otherwise.empty())
-      free_inner_loops(setting.inside(stmt, true), stmt.otherwise, accumulated);
-    std::optional<Block> freed;
-    if (stmt.kind == Kind::For && stmt.promises.proof == Promises::Proof::None &&
-        !classify(setting, stmt).is_parallel() && !(freed = promote_elements(setting, stmt, accumulated)))
-      freed = split_at_pivot(setting, stmt);
-    append(result, freed ? std::move(*freed) : Block{std::move(stmt)});
-  }
-  block = std::move(result);
-}
-
 Array partials_of(const Kernel& kernel) {
   const Array partials = make_array("partials", Storage::Temporary, Type::U8);
   std::int64_t alignment = 1;
@@ -140,12 +123,25 @@ class Outliner {
 public:
   explicit Outliner(Stretch& stretch) : stretch_(stretch) {}
 
+  // The block is the whole driver, or the body of one of its loops.
+  void visit_scope(const Setting& setting, const Block& block, bool repeats, bool on_cpu, bool on_gpu) {
+    setting.affine.renew_budget();
+    std::optional<Wave> wave = on_cpu ? plan_wave(setting, block, repeats, stretch_.body) : std::nullopt;
+    if (wave)
+      wave->number = ++wave_count_;
+    std::swap(wave_, wave);
+    visit(setting, block, on_cpu, on_gpu);
+    std::swap(wave_, wave);
+  }
+
   void visit(const Setting& setting, const Block& driver, bool on_cpu, bool on_gpu) {
     for (const Stmt& stmt : driver) {
       const bool chooses = stmt.kind == Kind::If && same(stmt.value, on_device());
       if (stmt.kernel)
         outline(setting, *stmt.kernel, on_cpu, on_gpu);
-      if (contains(stmt.body, Kind::Launch))
+      if (is_loop(stmt) && contains(stmt.body, Kind::Launch))
+        visit_scope(setting.inside(stmt), stmt.body, true, on_cpu, on_gpu);
+      else if (contains(stmt.body, Kind::Launch))
         visit(setting.inside(stmt), stmt.body, on_cpu && !chooses, on_gpu);
       if (contains(stmt.otherwise, Kind::Launch))
         visit(setting.inside(stmt, true), stmt.otherwise, on_cpu, on_gpu && !chooses);
@@ -189,11 +185,13 @@ private:
     kernel.chunk_end = make_var(loop.var->name + "_end", Type::Index);
     kernel.footprints = footprints_of(setting, kernel);
     kernel.work = work_of(loop, defined_in(loop), false);
-    kernel.uneven = any_stmt(loop.body, [&](const Stmt& inner) {
-      const Expr trips = inner.kind == Kind::For ? Polynomial(inner.end - inner.begin).to_expr() : inner.value;
-      return inner.kind == Kind::While || early_exit_of(inner) != nullptr ||
-             (loop_depth(inner) > 0 && (mentions(trips, loop.var) || loads(trips)));
-    });
+    // A wavefront's tiles are alike, and should stay with the thread that ran their neighbours.
+    kernel.uneven = loop.promises.proof == Promises::Proof::None && any_stmt(loop.body, [&](const Stmt& inner) {
+                      const Expr trips =
+                          inner.kind == Kind::For ? Polynomial(inner.end - inner.begin).to_expr() : inner.value;
+                      return inner.kind == Kind::While || early_exit_of(inner) != nullptr ||
+                             (loop_depth(inner) > 0 && (mentions(trips, loop.var) || loads(trips)));
+                    });
     if (!kernel.reductions.empty())
       kernel.partials = partials_of(kernel);
 
@@ -204,11 +202,12 @@ private:
     within.context = setting.context.intersect(
         setting.affine.condition(both(at_most(loop.begin, chunk.begin), at_most(chunk.end, loop.end)), Scope(loop))
             .may);
-    free_inner_loops(within.inside(chunk), chunk.body, kernel.accumulated);
     if (kernel.on_cpu)
-      lower_for_cpu(within, chunk, kernel);
-    if (kernel.on_gpu)
+      lower_for_cpu(within, chunk, wave_, kernel);
+    if (kernel.on_gpu) {
+      free_inner_loops(within.inside(chunk), chunk.body, kernel.accumulated);
       lower_for_gpu(within, chunk, kernel);
+    }
     stretch_.runs_on_devices &= !kernel.on_gpu || suits_devices(kernel);
     find_parameters(kernel);
   }
@@ -236,6 +235,9 @@ private:
       if (array->storage == Storage::Scratch)
         scalars.merge(variables_of(array->rows));
     }
+    for (const Interval& side : kernel.window ? kernel.window->within : std::span<const Interval>())
+      for (const Expr& bound : {side.begin, side.end})
+        scalars.erase(bound->var);
     scalars.erase(kernel.chunk_begin);
     scalars.erase(kernel.chunk_end);
     kernel.arrays.assign(arrays.begin(), arrays.end());
@@ -243,9 +245,27 @@ private:
   }
 
   Stretch& stretch_;
+  std::optional<Wave> wave_; // Of the kernels at hand.
+  int wave_count_ = 0;
 };
 
 } // namespace
+
+void free_inner_loops(const Setting& setting, Block& block, const ArraySet& accumulated) {
+  Block result;
+  for (Stmt& stmt : block) {
+    if (!stmt.body.empty() && !is_routine(stmt))
+      free_inner_loops(setting.inside(stmt), stmt.body, accumulated);
+    if (!stmt.otherwise.empty())
+      free_inner_loops(setting.inside(stmt, true), stmt.otherwise, accumulated);
+    std::optional<Block> freed;
+    if (stmt.kind == Kind::For && stmt.promises.proof == Promises::Proof::None &&
+        !classify(setting, stmt).is_parallel() && !(freed = promote_elements(setting, stmt, accumulated)))
+      freed = split_at_pivot(setting, stmt);
+    append(result, freed ? std::move(*freed) : Block{std::move(stmt)});
+  }
+  block = std::move(result);
+}
 
 std::vector<Var> state_of(const std::vector<Reduction>& reductions) {
   std::vector<Var> state;
@@ -266,7 +286,7 @@ void outline_kernels(Affine& affine, Stretch& stretch) {
   hoist_loads(stretch.body, stretch);
   outline_sequential(stretch.body);
   Outliner outliner(stretch);
-  outliner.visit({affine, stretch.options, affine.anything()}, stretch.body, true, true);
+  outliner.visit_scope({affine, stretch.options, affine.anything()}, stretch.body, false, true, true);
   outliner.align();
 }
 

@@ -1,6 +1,6 @@
 #include "transform/products.h"
 
-#include "analysis/footprints.h"
+#include "analysis/contractions.h"
 #include "analysis/polynomial.h"
 #include "analysis/reductions.h"
 #include "transform/accumulators.h"
@@ -9,11 +9,12 @@
 #include <algorithm>
 
 namespace weft::transform {
-
 using namespace ir;
 using namespace analysis;
 
 namespace {
+
+constexpr int max_inlined_nodes = 80;
 
 // alpha * a * b
 struct Term {
@@ -21,33 +22,111 @@ struct Term {
   std::vector<Expr> elements;
 };
 
-bool gather_factors(const Expr& expr, const Scope& scope, Term& term) {
-  if (scope.is_invariant(expr))
-    term.alpha = term.alpha->op == Op::Constant && term.alpha->real == 1 ? expr : term.alpha * expr;
-  else if (expr->op == Op::Element)
-    term.elements.push_back(expr);
-  else if (expr->op == Op::Neg)
-    term.alpha = negate(term.alpha);
-  else if (expr->op != Op::Mul)
-    return false;
-  return scope.is_invariant(expr) || expr->op == Op::Element ||
-         std::ranges::all_of(expr->operands, [&](const Expr& factor) { return gather_factors(factor, scope, term); });
-}
-
 bool gather_terms(const Expr& sum, const Expr& sign, const Scope& scope, std::vector<Term>& terms) {
   if (sum->op == Op::Add || sum->op == Op::Sub)
     return gather_terms(sum[0], sign, scope, terms) &&
            gather_terms(sum[1], sum->op == Op::Sub ? negate(sign) : sign, scope, terms);
-  terms.push_back({sign, {}});
-  return gather_factors(sum, scope, terms.back()) && terms.back().elements.size() == 2;
+  Term& term = terms.emplace_back(Term{sign, {}});
+  for (const Expr& factor : factors_of(sum)) {
+    if (factor->op == Op::Element)
+      term.elements.push_back(factor);
+    else if (scope.is_invariant(factor))
+      term.alpha = term.alpha->op == Op::Constant && term.alpha->real == 1 ? factor : term.alpha * factor;
+    else
+      return false;
+  }
+  return term.elements.size() == 2;
 }
 
-// The products that a statement adds to its target, if that is all that it does.
+// The floating-point products that a statement adds to its target, if that is all that it does.
 std::vector<Term> terms_of(const Stmt& stmt, const Scope& scope) {
   std::vector<Term> terms;
   const bool has_blas = stmt.kind == Kind::Assign && (stmt.target->type == Type::F32 || stmt.target->type == Type::F64);
   const Expr sum = has_blas ? added_to(stmt.target, stmt.value) : Expr();
-  return sum && gather_terms(sum, real(1, sum->type), scope, terms) ? terms : std::vector<Term>{};
+  return sum && sum->type == stmt.target->type && gather_terms(sum, real(1, sum->type), scope, terms)
+             ? terms
+             : std::vector<Term>{};
+}
+
+// One nest for each product in the sum of a perfect nest.
+Block by_terms(const Stmt& nest, const Scope& scope) {
+  Block nests;
+  if (nest.body.size() == 1 && nest.otherwise.empty()) {
+    for (Stmt& inner : by_terms(nest.body[0], scope))
+      nests.push_back(with_body(nest, {std::move(inner)}));
+    return nests;
+  }
+  for (const auto& [alpha, elements] : terms_of(nest, scope)) {
+    const bool unscaled = alpha->op == Op::Constant && alpha->real == 1;
+    nests.push_back(
+        assign(nest.target, nest.target + (unscaled ? elements[0] : alpha * elements[0]) * elements[1], nest.location));
+  }
+  return nests.size() > 1 ? nests : Block{nest};
+}
+
+std::optional<Matrix> as_matrix(const Expr& element, const Axis& rows, const Axis& columns, const Scope& scope) {
+  const Storage storage = element->array->storage;
+  Expr offset = linear_subscript(element);
+  const auto down = stride_of(offset, rows.counter), across = stride_of(offset, columns.counter);
+  if (element->field >= 0 || (storage != Storage::Program && storage != Storage::Temporary) || !down || !across ||
+      down->is_zero() || across->is_zero())
+    return std::nullopt;
+  offset = rewrite(offset, substituting({{rows.counter, integer(0)}, {columns.counter, integer(0)}}));
+  const Matrix matrix{element->array, offset, down->to_expr(), across->to_expr()};
+  return scope.is_invariant(offset + matrix.row_stride + matrix.column_stride) ? std::optional(matrix) : std::nullopt;
+}
+
+std::optional<Product> for_library(const Match& match, const Scope& scope) {
+  const Contraction& nest = match.contraction;
+  const std::vector<Term> terms = terms_of(match.update, scope);
+  if (terms.size() != 1 || nest.meets)
+    return std::nullopt;
+  const std::size_t left = mentions(terms[0].elements[0], nest.rows.counter) ? 0 : 1;
+  const auto c = as_matrix(nest.target, nest.rows, nest.columns, scope),
+             a = as_matrix(terms[0].elements[left], nest.rows, nest.depth, scope),
+             b = as_matrix(terms[0].elements[1 - left], nest.depth, nest.columns, scope);
+  if (!a || !b || !c)
+    return std::nullopt;
+  return Product{*c, *a, *b, nest.columns.range, nest.depth.range, terms[0].alpha};
+}
+
+// The kernel's loops run over rows, columns and depth, in that order.
+Stmt as_launch(const Match& match, const Stmt& nest) {
+  const Contraction& c = match.contraction;
+  const auto loop = [&](const Axis& axis, const Interval& range, Stmt body) {
+    return for_loop(axis.counter, range.begin, range.end, {std::move(body)}, nest.location);
+  };
+  Kernel kernel;
+  kernel.loop = loop(c.rows, c.rows.range,
+                     loop(c.columns, c.meets ? match.row_columns : c.columns.range,
+                          loop(c.depth, c.meets ? match.element_depth : c.depth.range, match.update)));
+  kernel.window.emplace().sides[1] = {c.columns.range, integer(0)};
+  kernel.product = for_library(match, Scope(nest));
+  kernel.pattern = terms_of(match.update, Scope(nest)).empty() ? "a contraction"
+                   : c.meets                                   ? "a triangular matrix product"
+                                                               : "a matrix product";
+  Stmt result = launch(std::move(kernel));
+  if (match.any && !is_constant(match.any, 1))
+    result = if_then(match.any, {std::move(result)});
+  result.location = nest.location;
+  return result;
+}
+
+std::optional<Block> as_launches(const Setting& setting, const Stmt& piece, bool any_kind) {
+  const Block nests = by_terms(piece, Scope(piece));
+  Block launches;
+  for (const Stmt& nest : nests) {
+    const std::optional<Match> match = match_contraction(setting, nest);
+    if (!match || !match->batch.empty() || (!any_kind && terms_of(match->update, Scope(nest)).empty()))
+      return std::nullopt;
+    launches.push_back(as_launch(*match, nest));
+  }
+  return launches;
+}
+
+bool is_one_assignment(const Stmt& stmt) {
+  return stmt.kind == Kind::Assign ||
+         (stmt.kind == Kind::If && stmt.body.size() == 1 && stmt.otherwise.empty() && is_one_assignment(stmt.body[0]));
 }
 
 // `const double aik = a[i][k];` only names an element.
@@ -55,8 +134,13 @@ void inline_named_values(Stmt& loop, const Effects& nest) {
   for (std::size_t k = 0; k < loop.body.size(); ++k) {
     const Stmt stmt = loop.body[k];
     const Effects inner = effects_of(std::span<const Stmt>(loop.body).subspan(k + 1));
-    if (stmt.kind == Kind::Declare && !inner.assigned.contains(stmt.var) && !inner.changes(stmt.value) &&
-        !nest.changes(stmt.value) && node_count(stmt.value) < 40) {
+    const bool serves_one = k + 2 == loop.body.size() && is_one_assignment(loop.body.back());
+    // Elsewhere a value that is more than an element would be computed again and again.
+    const bool is_stable = stmt.kind == Kind::Declare && k + 1 < loop.body.size() && !inner.changes(stmt.value) &&
+                           !nest.changes(stmt.value) &&
+                           (k + 2 == loop.body.size() || loop.body[k + 1].kind == Kind::Declare || stmt.value->array);
+    if (stmt.kind == Kind::Declare && !inner.assigned.contains(stmt.var) &&
+        node_count(stmt.value) < max_inlined_nodes && (serves_one || is_stable)) {
       loop.body.erase(loop.body.begin() + static_cast<std::ptrdiff_t>(k--));
       substitute(loop.body, stmt.var, stmt.value);
     } else if (stmt.kind == Kind::For) {
@@ -65,141 +149,46 @@ void inline_named_values(Stmt& loop, const Effects& nest) {
   }
 }
 
-class Matcher {
-public:
-  Matcher(const Setting& setting, const Stmt& nest) : setting_(setting), nest_(nest), scope_(nest) {}
-
-  std::optional<Block> match() {
-    const Stmt* stmt = &nest_;
-    for (; stmt->kind == Kind::For && stmt->body.size() == 1; stmt = stmt->body.data())
-      loops_.push_back(stmt);
-    const std::vector<Term> terms = loops_.size() == 3 ? terms_of(*stmt, scope_) : std::vector<Term>{};
-    if (terms.empty() || !stmt->target->array || !name_loops(stmt->target) || !only_adds(stmt->target) ||
-        !find_ranges())
-      return std::nullopt;
-    Block launches;
-    for (const Term& term : terms) {
-      const std::size_t left = mentions(term.elements[0], loops_[0]->var) ? 0 : 1;
-      const auto c = as_matrix(stmt->target, 0, 1), a = as_matrix(term.elements[left], 0, 2),
-                 b = as_matrix(term.elements[1 - left], 2, 1);
-      if (!a || !b || !c)
-        return std::nullopt;
-      const Expr product = term.elements[left] * term.elements[1 - left];
-      const bool unscaled = term.alpha->op == Op::Constant && term.alpha->real == 1;
-      const Stmt update =
-          assign(stmt->target, stmt->target + (unscaled ? product : term.alpha * product), stmt->location);
-      const Expr row = loops_[0]->var;
-      Stmt columns = for_loop(loops_[1]->var, columns_.begin, columns_.end, {with_body(*loops_[2], {update})},
-                              loops_[1]->location);
-      if (diagonals_.begin) {
-        const isl::set context =
-            setting_.affine.inside(for_loop(row->var, rows_.begin, rows_.end, {}), setting_.context);
-        columns.begin = setting_.affine.simplified(max(columns.begin, row + diagonals_.begin), context);
-        columns.end = setting_.affine.simplified(min(columns.end, row + diagonals_.end), context);
-      }
-      Kernel kernel;
-      kernel.loop = for_loop(row->var, rows_.begin, rows_.end, {columns}, nest_.location);
-      kernel.product = {*c, *a, *b, columns_, {loops_[2]->begin, loops_[2]->end}, diagonals_, term.alpha};
-      kernel.pattern = diagonals_.begin ? "a triangular matrix product" : "a matrix product";
-      launches.push_back(launch(std::move(kernel)));
-    }
-    return launches;
-  }
-
-private:
-  // Puts the loops in the order rows, columns, depth.
-  bool name_loops(const Expr& target) {
-    std::ranges::stable_sort(loops_, {}, [&](const Stmt* loop) {
-      const std::optional<Polynomial> stride = stride_of(linear_subscript(target), loop->var);
-      return !mentions(target, loop->var) ? 2 : stride && stride->constant() == 1 ? 1 : 0;
-    });
-    return mentions(target, loops_[1]->var) && !mentions(target, loops_[2]->var);
-  }
-
-  // Whether the only dependences are those of each element's own sum.
-  [[nodiscard]] bool only_adds(const Expr& target) const {
-    const Model model(setting_.affine, nest_, setting_.context);
-    return std::ranges::all_of(model.dependences(), [&](const Dependence& dependence) {
-      isl::map own = dependence.iterations;
-      for (std::size_t d = 0; d < dependence.from->loops.size(); ++d)
-        own = dependence.from->loops[d] == loops_[2] ? own : with_equal(own, d, d);
-      return same(dependence.from->element, target) && same(dependence.to->element, target) &&
-             own.is_equal(dependence.iterations);
-    });
-  }
-
-  // The rows and columns must fill a rectangle, or a band of its diagonals.
-  bool find_ranges() {
-    const auto is_fixed = [&](const Stmt* loop) {
-      return scope_.is_invariant(loop->end - loop->begin) && scope_.is_invariant(loop->begin);
-    };
-    rows_ = {loops_[0]->begin, loops_[0]->end};
-    columns_ = {loops_[1]->begin, loops_[1]->end};
-    if (!is_fixed(loops_[2]) || (is_fixed(loops_[0]) && is_fixed(loops_[1])))
-      return is_fixed(loops_[2]);
-    Affine& affine = setting_.affine;
-    const std::vector<Var> counters = {loops_[0]->var, loops_[1]->var, make_var("diagonal", Type::Index)};
-    scope_.counters = {counters.begin(), counters.end()};
-    const Truth rows = affine.iterations(*loops_[0], scope_), columns = affine.iterations(*loops_[1], scope_);
-    const isl::set on_diagonal =
-        affine.condition(equal(counters[2], Expr(counters[1]) - counters[0]), scope_).may.intersect(setting_.context);
-    const isl::set points =
-        rows.may.intersect(columns.may).intersect(on_diagonal).unbind_params(affine.ids_of(counters));
-    if (!rows.exact || !columns.exact ||
-        !box_around(points).intersect(on_diagonal.unbind_params(affine.ids_of(counters))).is_subset(points))
-      return false;
-    const Expr any = affine.to_expr(points.params(), setting_.context);
-    unsigned d = 0;
-    for (Interval* interval : {&rows_, &columns_, &diagonals_}) {
-      const auto range = range_of(points, d++);
-      if (!range)
-        return false;
-      *interval = {affine.to_expr(range->first, points.params()),
-                   affine.to_expr(range->second.add_constant(1), points.params())};
-    }
-    rows_.end = affine.simplified(select(any, rows_.end, rows_.begin), setting_.context);
-    return true;
-  }
-
-  [[nodiscard]] std::optional<Matrix> as_matrix(const Expr& element, std::size_t row, std::size_t column) const {
-    const Storage storage = element->array->storage;
-    Expr offset = linear_subscript(element);
-    const auto rows = stride_of(offset, loops_[row]->var), columns = stride_of(offset, loops_[column]->var);
-    if (element->field >= 0 || (storage != Storage::Program && storage != Storage::Temporary) || !rows || !columns ||
-        rows->is_zero() || columns->is_zero())
-      return std::nullopt;
-    offset = rewrite(offset, substituting({{loops_[row]->var, integer(0)}, {loops_[column]->var, integer(0)}}));
-    const Matrix matrix{element->array, offset, rows->to_expr(), columns->to_expr()};
-    return scope_.is_invariant(offset + matrix.row_stride + matrix.column_stride) ? std::optional(matrix)
-                                                                                  : std::nullopt;
-  }
-
-  const Setting& setting_;
-  const Stmt& nest_;
-  Scope scope_;
-  std::vector<const Stmt*> loops_;
-  Interval rows_, columns_, diagonals_;
-};
+// The test has read the target and all that the new value needs, so storing either way touches nothing new.
+Block as_selection(Stmt stmt) {
+  const Stmt* update = stmt.kind == Kind::If && stmt.otherwise.empty() && stmt.body.size() == 1 &&
+                               stmt.body[0].kind == Kind::Assign && is_comparison(stmt.value->op)
+                           ? stmt.body.data()
+                           : nullptr;
+  for (const std::size_t side : {0, 1})
+    if (update != nullptr && same(stmt.value[side], update->target) && same(stmt.value[1 - side], update->value))
+      return {assign(update->target, select(stmt.value, update->value, update->target), update->location)};
+  return {std::move(stmt)};
+}
 
 } // namespace
 
-std::optional<Block> extract_products(const Setting& setting, const Stmt& nest, Stretch& stretch) {
-  if (setting.options.exact || nest.kind != Kind::For || loop_depth(nest) != 3)
+void expose_updates(Stmt& nest) {
+  inline_named_values(nest, effects_of(nest));
+  expand(nest.body, as_selection);
+}
+
+std::optional<Block> extract_products(const Setting& setting, const Stmt& nest, Stretch& stretch, bool any_kind) {
+  if (nest.kind != Kind::For || loop_depth(nest) != 3 || !may_contract(nest))
     return std::nullopt;
   Stmt prepared = nest;
-  inline_named_values(prepared, effects_of(nest));
-  const auto has_product = [scope = Scope(prepared)](const Stmt& loop) {
-    return any_stmt(loop, [&](const Stmt& stmt) { return !terms_of(stmt, scope).empty(); });
+  expose_updates(prepared);
+  const auto has_product = [&, scope = Scope(prepared)](const Stmt& loop) {
+    return any_stmt(loop, [&](const Stmt& stmt) {
+      return any_kind ? stmt.target && loads(stmt.value) : !terms_of(stmt, scope).empty();
+    });
   };
-  // BLAS gains nothing on a product with a side of a few elements.
-  if (!has_product(prepared) ||
-      any_stmt(nest, [&](const Stmt& loop) { return constant_trips(loop).value_or(8) < 8 && has_product(loop); }))
+  if (!has_product(prepared))
     return std::nullopt;
-  accumulate_in_memory(setting, prepared, &stretch);
-
+  accumulate_in_memory(
+      setting, prepared, [&](const Setting& inside, const std::vector<const Stmt*>& loops, const Var& sum) {
+        return loops.size() == 2 && !any_kind
+                   ? make_temporary(inside, {loops[0]->var, loops[1]->var}, sum->name, sum->type, stretch)
+                   : Expr();
+      });
   Block result;
   for (Stmt& piece : distribute_nest(setting, prepared, has_product)) {
-    if (std::optional<Block> launches = Matcher(setting, piece).match())
+    if (std::optional<Block> launches = as_launches(setting, piece, any_kind))
       append(result, std::move(*launches));
     else if (!result.empty() && result.back().kind == Kind::For)
       append(result.back().body, std::move(piece.body));

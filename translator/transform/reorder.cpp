@@ -1,5 +1,7 @@
 #include "transform/reorder.h"
 
+#include "analysis/reductions.h"
+
 #include <algorithm>
 #include <isl/ast_build.h>
 
@@ -37,8 +39,14 @@ Reordering::Reordering(const Setting& setting, const Stmt& loop) : setting_(sett
            units_.begin();
   };
   const Model model(setting.affine, loop, setting.context);
-  for (const Dependence& dependence : model.dependences())
-    edges_.push_back({unit_of(*dependence.from), unit_of(*dependence.to), dependence.iterations});
+  const auto only_adds = [&](const Access& access) {
+    const Stmt& stmt = *access.path.back();
+    return !setting.options.exact && stmt.target && same(stmt.target, access.element) &&
+           added_to(stmt.target, stmt.value);
+  };
+  for (const auto& [from, to, iterations] : model.dependences())
+    edges_.push_back({unit_of(*from), unit_of(*to), iterations, from->counters(), to->counters(),
+                      only_adds(*from) && only_adds(*to)});
 }
 
 void Reordering::collect(std::span<const Stmt> statements, Unit around, Scope& scope) {
@@ -68,17 +76,39 @@ void Reordering::collect(std::span<const Stmt> statements, Unit around, Scope& s
       continue;
     }
     // What a declaration reaches stays with it.
-    const bool declares = stmt.kind == Kind::Declare || stmt.kind == Kind::DeclareArray;
-    unit.statements = statements.subspan(k, declares ? statements.size() - k : 1);
+    std::size_t last = k;
+    for (std::size_t own = k; own <= last; ++own)
+      for (std::size_t later = last + 1; later < statements.size(); ++later)
+        if (statements[own].kind == Kind::DeclareArray ||
+            (statements[own].kind == Kind::Declare && mentions(statements[later], statements[own].var)))
+          last = later;
+    unit.statements = statements.subspan(k, last + 1 - k);
     units_.push_back(std::move(unit));
-    if (declares)
-      return;
+    k = last;
   }
+}
+
+std::size_t Reordering::deepest_unit() const {
+  const auto depth = [](const Unit& unit) { return unit.loops.size() + loop_depth(unit.statements); };
+  return std::ranges::max_element(units_, {}, depth) - units_.begin();
 }
 
 std::vector<Block> Reordering::hoisted(bool parallel, std::size_t most) const {
   std::vector<Block> results;
-  std::vector<std::size_t> choice(units_.size());
+  std::vector<isl::set> domains;
+  domains.reserve(units_.size());
+  for (const Unit& unit : units_)
+    domains.push_back(unit.domain);
+  search(parallel, !parallel, [&](const Choice& choice) {
+    if (choice[deepest_unit()] > 0) // The statements in the most loops must gain by it.
+      results.push_back(generate(choice, domains, setting_.context));
+    return results.size() == most;
+  });
+  return results;
+}
+
+void Reordering::search(bool parallel, bool inner_first, const std::function<bool(const Choice&)>& visit) const {
+  Choice choice(units_.size());
   std::map<std::tuple<const Edge*, std::size_t, std::size_t>, bool> verdicts;
   const auto allows = [&](const Edge& edge) {
     const std::size_t from = choice[edge.from], to = choice[edge.to];
@@ -89,31 +119,24 @@ std::vector<Block> Reordering::hoisted(bool parallel, std::size_t most) const {
     return verdict->second;
   };
   int steps = 0;
-  const std::function<void(std::size_t)> search = [&](std::size_t next) {
-    if (next == units_.size()) {
-      // The statements in the most loops must gain by it.
-      const std::size_t deepest =
-          std::ranges::max_element(units_, {},
-                                   [](const Unit& unit) { return unit.loops.size() + loop_depth(unit.statements); }) -
-          units_.begin();
-      if (choice[deepest] > 0)
-        results.push_back(generate(choice));
-      return;
-    }
+  const std::function<bool(std::size_t)> choose = [&](std::size_t next) {
+    if (next == units_.size())
+      return visit(choice);
     const std::size_t depth = units_[next].loops.size();
-    for (std::size_t k = 0; k < depth && results.size() < most && ++steps < max_search_steps; ++k) {
-      choice[next] = parallel ? k : depth - 1 - k;
+    for (std::size_t k = 0; k < depth && ++steps < max_search_steps; ++k) {
+      choice[next] = inner_first ? depth - 1 - k : k;
       if (std::ranges::all_of(edges_,
-                              [&](const Edge& edge) { return std::max(edge.from, edge.to) != next || allows(edge); }))
-        search(next + 1);
+                              [&](const Edge& edge) { return std::max(edge.from, edge.to) != next || allows(edge); }) &&
+          choose(next + 1))
+        return true;
     }
+    return false;
   };
   if (!units_.empty())
-    search(0);
-  return results;
+    choose(0);
 }
 
-Block Reordering::generate(const std::vector<std::size_t>& choice) const {
+Block Reordering::generate(const Choice& choice, const std::vector<isl::set>& domains, const isl::set& context) const {
   Affine& affine = setting_.affine;
   std::size_t length = 0;
   for (const Unit& unit : units_)
@@ -129,7 +152,7 @@ Block Reordering::generate(const std::vector<std::size_t>& choice) const {
     Scope scope(loop_);
     scope.counters = {counters.begin(), counters.end()};
     const isl::set space = isl::set::universe(isl::space::unit(affine.ctx()).add_unnamed_tuple(length));
-    isl::set when = space.intersect_params(unit.domain);
+    isl::set when = space.intersect_params(domains[u]);
     for (unsigned d = 0; d < length; ++d)
       when = when.intersect(dimension_of(space, d).eq_set(on_space_of(space, affine.convert(time[d], scope).value())));
     schedule = schedule.unite(when.unbind_params_insert_domain(affine.ids_of(counters, "S" + std::to_string(u))));
@@ -139,7 +162,7 @@ Block Reordering::generate(const std::vector<std::size_t>& choice) const {
   while (iterators.size() < length)
     ids = ids.add(affine.id_of(iterators.emplace_back(make_var("", Type::Index))));
   const isl::ast_build build =
-      isl::manage(isl_ast_build_set_iterators(isl::ast_build::from_context(setting_.context).release(), ids.release()));
+      isl::manage(isl_ast_build_set_iterators(isl::ast_build::from_context(context).release(), ids.release()));
   return convert(build.node_from_schedule_map(schedule), iterators);
 }
 

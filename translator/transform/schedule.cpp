@@ -1,11 +1,14 @@
 // Decides which loops become kernels. Each loop, outermost first, gets the first of these that works:
-// a matrix product; parallel as written; with private scratch arrays; split into several loops; with an inner parallel
-// loop moved out; as a reduction into an array; as a scan. Otherwise it stays in the driver, around its inner loops,
-// unless a new outer loop or a wavefront gives larger kernels.
+// a matrix product; a factorisation in blocks; parallel as written; with private scratch arrays; split into several
+// loops; with an inner parallel loop moved out; as a reduction into an array; as a scan. Otherwise it stays in the
+// driver, around its inner loops, unless blocks of it, a new outer loop or a wavefront gives larger kernels.
+#include "analysis/contractions.h"
 #include "analysis/cost.h"
 #include "analysis/guard.h"
 #include "transform/accumulators.h"
+#include "transform/closure.h"
 #include "transform/distribute.h"
+#include "transform/fuse.h"
 #include "transform/inspector.h"
 #include "transform/passes.h"
 #include "transform/products.h"
@@ -27,6 +30,8 @@ namespace {
 // A loop of so few iterations is not worth splitting.
 constexpr std::int64_t few_trips = 4;
 constexpr std::size_t max_reorderings = 4;
+// Deep enough for a product to run at full speed. The panels, which are slower, grow with it.
+constexpr std::int64_t pivots_per_block = 64;
 
 // How well the most deeply nested statements are served.
 struct Service {
@@ -39,10 +44,12 @@ struct Service {
 
 void rate(Stmts stmts, int around, int deepest, Service& service) {
   for (const Stmt& stmt : stmts) {
-    if (stmt.kind == Kind::If && same(stmt.value, on_device()))
-      continue; // As good as it gets.
     if (around + loop_depth(stmt) < deepest)
       continue;
+    if (stmt.kind == Kind::If && same(stmt.value, on_device())) { // As good as one launch.
+      service = around >= service.launch_depth ? Service{around, false} : service;
+      continue;
+    }
     if (stmt.kernel && around >= service.launch_depth)
       service = {around, loop_depth(stmt) == 1};
     else if (is_loop(stmt) && !contains(stmt, Kind::Launch) && effects_of(stmt).uses_memory())
@@ -93,12 +100,32 @@ public:
 
   Block place(const Setting& setting, const Block& block) {
     Block result;
-    for (const Stmt& stmt : block)
-      append(result, stmt.kind == Kind::For ? place_loop(setting, stmt) : Block{place_inside(setting, stmt)});
+    for (std::span<const Stmt> rest = block; !rest.empty();) {
+      const std::optional<Fused> fused = may_reorder_ ? fuse_loops(setting, rest) : std::nullopt;
+      append(result,
+             fused ? place_fused(setting, *fused, rest.first(fused->statements)) : place_alone(setting, rest[0]));
+      rest = rest.subspan(fused ? fused->statements : 1);
+    }
     return result;
   }
 
 private:
+  Block place_alone(const Setting& setting, const Stmt& stmt) {
+    return stmt.kind == Kind::For ? place_loop(setting, stmt) : Block{place_inside(setting, stmt)};
+  }
+
+  Block place_fused(const Setting& setting, const Fused& fused, Stmts statements) {
+    Block result = fused.declarations, apart;
+    if (fused.suits_devices || constant_trips(fused.verdict.loop).value_or(few_trips + 1) <= few_trips) {
+      append(result, labelled(place_loop(setting, fused.verdict.loop), "fused loops"));
+      return result;
+    }
+    for (const Stmt& stmt : statements)
+      append(apart, stmt.kind == Kind::For ? place_loop(setting, stmt) : Block{});
+    append(result, by_target(std::move(apart), as_kernel(fused.verdict, "fused loops"), statements[0].location));
+    return result;
+  }
+
   Stmt place_inside(const Setting& setting, Stmt stmt) {
     if (!stmt.body.empty())
       stmt.body = place(setting.inside(stmt), stmt.body);
@@ -116,8 +143,11 @@ private:
   }
 
   Block place_loop(const Setting& setting, const Stmt& loop) {
-    if (std::optional<Block> products = extract_products(setting, loop, stretch_))
+    if (std::optional<Block> products = extract_products(setting, loop, stretch_, false))
       return place(setting, *products);
+    if (std::optional<Block> blocks =
+            may_reorder_ && loop_depth(loop) == 3 ? place_in_blocks(setting, loop, true) : std::nullopt)
+      return *blocks;
     Verdict verdict = classify(setting, loop);
     const bool only_last_values = std::ranges::all_of(verdict.reductions, &Reduction::keeps_last);
     if (!effects_of(loop).uses_memory() && only_last_values && verdict.is_parallel())
@@ -129,10 +159,55 @@ private:
       return as_kernel(std::move(verdict));
     if (contains(loop, Kind::Swap) || early_exit_of(loop) != nullptr)
       return {place_inside(setting, loop)};
+    if (std::optional<Block> products = extract_products(setting, loop, stretch_, true))
+      return place(setting, *products);
     if (std::optional<Block> placed = place_dependent(setting, loop, verdict))
       return *placed;
     Block inner = {place_inside(setting, loop)};
+    if (const std::optional<Stmt> closure =
+            may_reorder_ ? as_blocked_closure(setting, loop, block_size(true), stretch_) : std::nullopt)
+      return by_target(std::move(inner),
+                       labelled({with_body(*closure, place_reordered(setting.inside(*closure), closure->body))},
+                                "a block of a closure's pivots"),
+                       loop.location);
+    if (std::optional<Block> blocks =
+            may_reorder_ && loop_depth(loop) <= 3 ? place_in_blocks(setting, loop, false) : std::nullopt)
+      return *blocks;
     return may_reorder_ && service_of(inner).is_poor() ? improve(setting, loop, std::move(inner)) : inner;
+  }
+
+  [[nodiscard]] std::int64_t block_size(bool is_deep) const {
+    return stretch_.options.tile.empty() ? pivots_per_block / (is_deep ? 1 : 4) : stretch_.options.tile[0];
+  }
+
+  // Each block's bulk must be one launch, and if so asked a product.
+  std::optional<Block> place_in_blocks(const Setting& setting, Stmt loop, bool needs_product) {
+    if (loop_depth(loop) < 2 || !may_contract(loop) || !may_have_pivots(loop))
+      return std::nullopt;
+    accumulate_in_memory(setting, loop, nullptr);
+    std::optional<Block> result;
+    Reordering(setting, loop)
+        .blocked(
+            block_size(needs_product || loop_depth(loop) == 2), needs_product, [&](const Reordering::Blocked& blocked) {
+              const Setting inside = setting.inside(blocked.blocks);
+              Block body;
+              bool has_bulk = false;
+              for (const auto& [nest, is_bulk] : blocked.parts) {
+                Block placed = place_reordered(inside, nest);
+                const bool is_one_launch = service_of(placed).launch_depth == 0;
+                if (is_bulk && !is_one_launch)
+                  return false;
+                has_bulk |=
+                    is_bulk && (!needs_product || std::ranges::any_of(kernels_of(placed), [](const auto& kernel) {
+                      return kernel->window.has_value();
+                    }));
+                append(body, is_one_launch ? std::move(placed) : nest);
+              }
+              if (has_bulk)
+                result = labelled({with_body(blocked.blocks, std::move(body))}, "a panel of a blocked factorisation");
+              return has_bulk;
+            });
+    return result;
   }
 
   // Ways to run the loop itself in parallel.
@@ -141,7 +216,7 @@ private:
       if (std::optional<Privatised> parts = privatise(setting, loop, verdict.shared, stretch_))
         if (Verdict rest = classify(setting, parts->loop); !rest.obstacle) {
           Block result = as_kernel(std::move(rest), "a loop with private scratch arrays");
-          append(result, std::move(parts->last));
+          append(result, loop_depth(parts->last) > 2 ? place_reordered(setting, parts->last) : parts->last);
           return result;
         }
     if (const std::optional<Block> promoted =

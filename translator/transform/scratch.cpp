@@ -12,20 +12,6 @@ namespace {
 // Larger copies live on the heap.
 constexpr std::int64_t max_local_bytes = 4096;
 
-// Whether no iteration of the model's root reads an element of the array that it has not stored itself.
-bool stores_before_reading(const Model& model, const Array& array) {
-  return std::ranges::all_of(model.accesses(), [&](const Access& read) {
-    if (read.array() != array || read.write)
-      return true;
-    isl::set exposed = read.relation.domain();
-    for (const Access& store : model.accesses())
-      if (store.array() == array && store.write && store.affine && store.certain && read.affine &&
-          !read.loops.empty() && store.element->field == read.element->field && store.is_flat() == read.is_flat())
-        exposed = exposed.subtract(with_equal(in_order(store, read, same_element(store, read)), 0, 0).range());
-    return exposed.is_empty();
-  });
-}
-
 // Whether the last iteration overwrites all that the others store.
 bool last_overwrites(const Setting& setting, const Model& model, const Stmt& last, const Array& array) {
   const Model final(setting.affine, last, setting.context);
@@ -72,7 +58,7 @@ Expr promised_size(const Stmt& loop, const Array& array, const Stretch& stretch)
 void declare_within(const Setting& setting, Stmt& loop, const Array& copy) {
   const Setting inside = setting.inside(loop);
   if (loop.body.size() == 1 && loop.body[0].kind == Kind::For &&
-      stores_before_reading(Model(setting.affine, loop.body[0], inside.context), copy))
+      Model(setting.affine, loop.body[0], inside.context).reads_only_own_stores(copy))
     return declare_within(inside, loop.body[0], copy);
   loop.body.insert(loop.body.begin(), declare(copy));
 }
@@ -92,7 +78,7 @@ std::optional<Privatised> privatise(const Setting& setting, const Stmt& loop, co
     if (const Expr size = promised_size(loop, array, stretch); size && !rows)
       rows = max(size, integer(1));
     if (!rows ||
-        !(promised || (stores_before_reading(model, array) && last_overwrites(setting, model, result.last[0], array))))
+        !(promised || (model.reads_only_own_stores(array) && last_overwrites(setting, model, result.last[0], array))))
       return std::nullopt;
     const Array copy = make_array(array->name, Storage::Scratch, array->type, rows);
     copy->record_size = array->record_size;

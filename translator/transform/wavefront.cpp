@@ -1,5 +1,8 @@
 #include "transform/wavefront.h"
 
+#include "transform/far_folds.h"
+#include "transform/sheared.h"
+
 #include <algorithm>
 
 namespace weft::transform {
@@ -11,17 +14,23 @@ namespace {
 
 constexpr int max_skew = 4;
 
-// The least s for which every dependence between points leads to a later diagonal s * i + j.
+// The side of a tile whose far folds are a contraction.
+constexpr std::int64_t folding_side = 48;
+
+// The least s for which every dependence between points leads to a later diagonal s * i + j. With 0, it may also stay
+// in its column.
 std::optional<int> find_skew(const Setting& setting, const Stmt& outer) {
   const Model model(setting.affine, outer, setting.context);
   const std::vector<Dependence> dependences = model.dependences();
-  for (int skew = 1; skew <= max_skew; ++skew) {
+  for (int skew = 0; skew <= max_skew; ++skew) {
     const auto runs_forward = [&](const Dependence& dependence) {
       const isl::set pairs = dependence.iterations.wrap(), space = isl::set::universe(pairs.space());
       const unsigned sink = dependence.iterations.domain_tuple_dim();
       const auto distance = [&](unsigned d) { return dimension_of(space, sink + d).sub(dimension_of(space, d)); };
       const isl::pw_aff rows = distance(0), diagonals = rows.scale(skew).add(distance(1)), zero = rows.scale(0);
-      return pairs.is_subset(diagonals.gt_set(zero).unite(diagonals.eq_set(zero).intersect(rows.eq_set(zero))));
+      return skew == 0
+                 ? pairs.is_subset(diagonals.ge_set(zero))
+                 : pairs.is_subset(diagonals.gt_set(zero).unite(diagonals.eq_set(zero).intersect(rows.eq_set(zero))));
     };
     if (std::ranges::all_of(dependences, runs_forward))
       return skew;
@@ -62,6 +71,39 @@ Stmt launching(Stmt steps, Stmt loop, const std::string& pattern) {
   return steps;
 }
 
+// Tiles of the points, by their row and one other coordinate, along diagonals of tiles.
+struct Tiles {
+  Tiles(const Setting& setting, const Stmt& outer, const Var& across, const isl::set& points, std::int64_t height,
+        std::int64_t width) {
+    Affine& affine = setting.affine;
+    const Var row = outer.var, step = make_var("tile_diagonal", Type::Index),
+              band = make_var(row->name + "_tile", Type::Index);
+    first_row = outer.begin + Expr(band) * height;
+    first_across = (Expr(step) - band) * width;
+    const Expr inside = both(both(at_most(first_row, row), less(row, first_row + height)),
+                             both(at_most(first_across, across), less(across, first_across + width)));
+    const isl::set tiles =
+        relaxed(affine.without(points.intersect(affine.condition(inside, Scope(Block{})).may), {row, across}));
+    steps = loop_over(setting, step, affine.without(tiles, {band}), outer.location);
+    bands = loop_over(setting.inside(steps), band, tiles, outer.body[0].location);
+    bands.promises.proof = Promises::Proof::Parallel;
+  }
+
+  [[nodiscard]] Stmt launching(Block tile) const {
+    return transform::launching(steps, with_body(bands, std::move(tile)), "a wavefront of tiles");
+  }
+
+  Stmt steps, bands;
+  Expr first_row, first_across;
+};
+
+std::optional<Stmt> by_folding_tiles(const Setting& setting, const Stmt& outer, const isl::set& points) {
+  const std::int64_t side = setting.options.tile.empty() ? folding_side : setting.options.tile[0];
+  const Tiles tiles(setting, outer, outer.body[0].var, points, side, side);
+  const std::optional<Block> tile = with_far_folds_first(setting, outer, tiles.first_row, tiles.first_across, side);
+  return tile ? std::optional(tiles.launching(*tile)) : std::nullopt;
+}
+
 } // namespace
 
 std::optional<Wavefront> as_wavefront(const Setting& setting, const Stmt& outer) {
@@ -72,12 +114,13 @@ std::optional<Wavefront> as_wavefront(const Setting& setting, const Stmt& outer)
   Scope scope(outer);
   scope.counters = {outer.var, inner.var};
   const Truth rows = affine.iterations(outer, scope), columns = affine.iterations(inner, scope);
-  const std::optional<int> skew = rows.exact && columns.exact ? find_skew(setting, outer) : std::nullopt;
-  if (!skew)
+  const std::optional<int> least_skew = rows.exact && columns.exact ? find_skew(setting, outer) : std::nullopt;
+  if (!least_skew)
     return std::nullopt;
+  const int skew = std::max(*least_skew, 1);
 
   const Var row = outer.var, diagonal = make_var("diagonal", Type::Index);
-  const Expr column = Expr(diagonal) - Expr(row) * *skew;
+  const Expr column = Expr(diagonal) - Expr(row) * skew;
   const isl::set points = affine.without(
       rows.may.intersect(columns.may).intersect(affine.condition(equal(inner.var, column), scope).may), {inner.var});
   const Stmt diagonals = loop_over(setting, diagonal, affine.without(points, {row}), outer.location);
@@ -88,28 +131,30 @@ std::optional<Wavefront> as_wavefront(const Setting& setting, const Stmt& outer)
   along.body = inner.body;
   substitute(along.body, inner.var, column);
 
+  if (const std::optional<Stmt> squares = least_skew == 0 && loop_depth(outer) == 3
+                                              ? by_folding_tiles(setting, outer, rows.may.intersect(columns.may))
+                                              : std::nullopt)
+    return Wavefront{launching(diagonals, std::move(along), "a wavefront"), *squares};
+
   // Within a tile too the diagonals come first, since their points do not wait for one another.
   const std::vector<std::int64_t>& tile = setting.options.tile;
-  const std::int64_t height = tile.empty() ? 16 : tile[0];
-  const std::int64_t width = !tile.empty() ? tile.back() : loop_depth(outer) > 2 ? 32 : 128;
-  const Var step = make_var("tile_diagonal", Type::Index), band = make_var(row->name + "_tile", Type::Index);
-  const Expr first_row = outer.begin + Expr(band) * height, first_diagonal = (Expr(step) - band) * width;
+  const std::int64_t height = !tile.empty() ? tile[0] : loop_depth(outer) > 2 ? 16 : 32;
+  const std::int64_t width = !tile.empty() ? tile.back() : loop_depth(outer) > 2 ? 32 : 64;
+  const Tiles tiles(setting, outer, diagonal, points, height, width);
+  const Expr &first_row = tiles.first_row, &first_diagonal = tiles.first_across;
   Stmt in_tile = diagonals, in_band = along;
   in_tile.begin = max(diagonals.begin, first_diagonal);
   in_tile.end = min(diagonals.end, first_diagonal + width);
   in_band.begin = max(along.begin, first_row);
   in_band.end = min(along.end, first_row + height);
   in_tile.body = {std::move(in_band)};
-  const Expr inside_tile = both(both(at_most(first_row, row), less(row, first_row + height)),
-                                both(at_most(first_diagonal, diagonal), less(diagonal, first_diagonal + width)));
-  const isl::set tiles =
-      relaxed(affine.without(points.intersect(affine.condition(inside_tile, scope).may), {row, diagonal}));
-  const Stmt steps = loop_over(setting, step, affine.without(tiles, {band}), outer.location);
-  Stmt bands = loop_over(setting.inside(steps), band, tiles, inner.location);
-  bands.promises.proof = Promises::Proof::Parallel;
-  bands.body = {std::move(in_tile)};
-  return Wavefront{launching(diagonals, std::move(along), "a wavefront"),
-                   launching(steps, std::move(bands), "a wavefront of tiles")};
+  const Stmt by_tiles = tiles.launching({in_tile});
+  if (std::optional<Stmt> sheared =
+          on_sheared_copies(setting, outer, {first_row, first_diagonal, height, width, skew})) {
+    sheared->otherwise = {std::move(in_tile)};
+    by_tiles.body[0].kernel->cpu_iteration = {std::move(*sheared)};
+  }
+  return Wavefront{launching(diagonals, std::move(along), "a wavefront"), by_tiles};
 }
 
 } // namespace weft::transform

@@ -37,11 +37,8 @@ template <class T> struct Rows {
   const char* table; // The pointer to row i lies at table + i * stride.
   Index stride;
 
-  T* operator[](Index row) const {
-    T* start;
-    std::memcpy(&start, table + row * stride, sizeof start);
-    return start;
-  }
+  // By its own type, so that compilers know that storing an element does not change it.
+  T* operator[](Index row) const { return *reinterpret_cast<T* const*>(table + row * stride); }
 };
 
 struct Launch {
@@ -63,8 +60,9 @@ enum class Mapping : unsigned char {
 };
 
 // A kernel's parameters are the driver's arguments, then a pointer to its partial results if it has any, then the
-// bounds of its chunk of the split loop. A CPU kernel writes one partial result, and a GPU kernel one for each block,
-// at the block's linear number.
+// bounds of its chunk of the split loop, and on a CPU those of its window. A CPU kernel writes one partial result, and
+// a GPU kernel one for each block, at the block's linear number.
+inline constexpr int trailing_arguments = 7; // At most, after the driver's.
 struct Kernel {
   const char* name; // Also its name in the OpenCL program.
   int line;

@@ -45,12 +45,22 @@ struct Matrix {
   Index offset, row_stride, column_stride;
 };
 
-// c(i, j) += alpha * a(i, k) * b(k, j) in float or double, where i is the split loop and j - i lies in `diagonals`.
+// c(i, j) += alpha * a(i, k) * b(k, j) in float or double, where i is the split loop.
 struct Product {
   Matrix c, a, b;
   Range columns, depth;
   double alpha;
-  Range diagonals = anywhere;
+};
+
+// Two dimensions along which a CPU kernel can run any part of its chunk. It then takes that part's bounds last.
+struct Window {
+  static constexpr Index unbounded = anywhere.end;
+  struct Side {
+    Range range;             // The subscripts at which the launch stores.
+    Index reach = unbounded; // How far from these it uses what its wave stores.
+  };
+  int wave = 0; // Launches in a row with the same number may be tiled in time. Without one, threads share the columns.
+  Side sides[2];
 };
 
 // One launch of a kernel. Call `follow` first if at all, then declare the footprints, then launch once.
@@ -87,6 +97,8 @@ public:
     extents_[1] = y;
     extents_[2] = z;
   }
+
+  void has_window(const Window& window) { window_ = window; }
 
   template <class... Values> void launch(Values... values) { start(nullptr, nullptr, values...); }
 
@@ -129,7 +141,7 @@ private:
   }
 
   template <class... Values> void start(void* total, const Product* product, Values... values) {
-    Argument arguments[sizeof...(Values) + 3] = {argument(values)...}; // With room for partials and chunk bounds.
+    Argument arguments[sizeof...(Values) + trailing_arguments] = {argument(values)...};
     execute(arguments, sizeof...(Values), total, product);
   }
   void execute(Argument* arguments, int count, void* total, const Product* product);
@@ -141,6 +153,7 @@ private:
   int followed_ = -1;
   Index offset_ = 0;
   Index extents_[3] = {1, 1, 1};
+  Window window_;
 };
 
 // The size of a core's largest private cache, from which CPU kernels take their tile sizes.

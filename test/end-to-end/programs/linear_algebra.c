@@ -115,7 +115,7 @@ static void factorisations(int n) {
     other[i][i * 7 % n] += 9000;
   eliminate_with_pivots(n, other);
   DIGEST("pivoted", (double*)other, side * side);
-#pragma weft
+#pragma weft tile(8)
   for (int row = 0; row < n; row++)
     for (int column = 0; column <= row; column++) {
       double rest = square[row][column];

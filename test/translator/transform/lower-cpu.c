@@ -1,8 +1,8 @@
 // RUN: %weft %s -o %t -- -Werror && FileCheck %s < %t/lower-cpu.weft.host.cpp
 
 // CHECK: namespace region_at_line_[[#@LINE+4]] {
-// CHECK: #pragma omp simd reduction(+ : sum)
-// CHECK-NEXT: for (Index i = i_begin; i < i_end; i++)
+// CHECK: #pragma omp simd reduction(+ : sum) reduction(+ : sum_2) reduction(+ : sum_3) reduction(+ : sum_4)
+// CHECK: for (Index i = i_begin + i_part * 4; i < i_end; i++)
 double lanes(int n, const double* a, double sum) {
 #pragma weft
   for (int i = 0; i < n; i++)

@@ -1,0 +1,116 @@
+// Vector registers, for the few CPU routines that compilers do not find by themselves.
+#pragma once
+
+#include "arithmetic.h"
+#include "box.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#define WEFT_UNROLL _Pragma("GCC unroll 16")
+
+namespace weft {
+
+template <int Bytes, int Count> struct Registers {
+  static constexpr int count = Count;
+  template <class T> static constexpr int lanes = Bytes / sizeof(T);
+  template <class T> struct Of {
+    typedef T Vector __attribute__((vector_size(Bytes))); // NOLINT(modernize-use-using): GCC would drop the attribute.
+  };
+};
+
+// Calls `body` with the widest registers of this processor, and inlines all of it into code that may use them.
+#if defined(__x86_64__) && !defined(__AVX2__)
+template <class Body>
+__attribute__((target("avx512f,avx512dq,avx512vl,fma"), flatten, noinline)) void with_avx512(Body& body) {
+  body(Registers<64, 32>{});
+}
+template <class Body> __attribute__((target("avx2,fma"), flatten, noinline)) void with_avx2(Body& body) {
+  body(Registers<32, 16>{});
+}
+template <class Body> __attribute__((flatten, noinline)) void with_widest_registers(Body body) {
+  if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+    with_avx512(body);
+  else if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+    with_avx2(body);
+  else
+    body(Registers<16, 16>{});
+}
+#else
+template <class Body> __attribute__((flatten, noinline)) void with_widest_registers(Body body) {
+#if defined(__AVX512F__)
+  body(Registers<64, 32>{});
+#elif defined(__AVX2__)
+  body(Registers<32, 16>{});
+#else
+  body(Registers<16, 32>{});
+#endif
+}
+#endif
+
+// How many elements lie between this one and the start of a cache line.
+template <class T> WEFT_INLINE Index elements_to_next_line(const T& element) {
+  return static_cast<Index>(-reinterpret_cast<std::uintptr_t>(&element) % 64 / sizeof(T));
+}
+
+namespace detail {
+
+// Vectors go by reference, since how they are passed depends on the instruction set.
+template <int Half, class Vector, std::size_t... Lane>
+WEFT_INLINE void trade_halves(Vector& low, Vector& high, std::index_sequence<Lane...>) {
+  constexpr int lanes = sizeof...(Lane);
+  const Vector first = __builtin_shufflevector(low, high, ((Lane & Half) != 0 ? Lane - Half + lanes : Lane)...);
+  high = __builtin_shufflevector(low, high, ((Lane & Half) != 0 ? Lane + lanes : Lane + Half)...);
+  low = first;
+}
+
+template <int Half, int Side, class Vector> WEFT_INLINE void transpose_square(Vector (&rows)[Side]) {
+  if constexpr (Half > 0) {
+    WEFT_UNROLL
+    for (int row = 0; row < Side; row++)
+      if ((row & Half) == 0)
+        trade_halves<Half>(rows[row], rows[row + Half], std::make_index_sequence<Side>{});
+    transpose_square<Half / 2>(rows);
+  }
+}
+
+} // namespace detail
+
+// Copies from(r)[c] to to(c)[r]. Both give the address of a row.
+template <class T, class Registers, class From, class To>
+WEFT_INLINE void transpose_in(Index rows, Index columns, const From& from, const To& to) {
+  constexpr int side = std::min(Registers::template lanes<T>, 8);
+  using Vector = typename weft::Registers<side * sizeof(T), 0>::template Of<T>::Vector;
+  if (rows < side || columns < side) {
+    for (Index r = 0; r < rows; r++)
+      for (Index c = 0; c < columns; c++)
+        to(c)[r] = from(r)[c];
+    return;
+  }
+  // The inner loop follows the long rows, which stream from memory. The last square overlaps the one before it.
+  const bool is_wide = rows <= columns;
+  const Index outer = min(rows, columns), inner = max(rows, columns);
+  for (Index slow = 0; slow < outer; slow += side)
+    for (Index fast = 0; fast < inner; fast += side) {
+      const Index r = min(is_wide ? slow : fast, rows - side), c = min(is_wide ? fast : slow, columns - side);
+      Vector square[side];
+      WEFT_UNROLL
+      for (int k = 0; k < side; k++)
+        std::memcpy(&square[k], from(r + k) + c, sizeof(Vector));
+      detail::transpose_square<side / 2>(square);
+      WEFT_UNROLL
+      for (int k = 0; k < side; k++)
+        std::memcpy(to(c + k) + r, &square[k], sizeof(Vector));
+    }
+}
+
+template <class T, class From, class To> void transpose(Index rows, Index columns, From from, To to) {
+  with_widest_registers([=](auto registers) __attribute__((always_inline)) {
+    transpose_in<T, decltype(registers)>(rows, columns, From(from), To(to));
+  });
+}
+
+} // namespace weft

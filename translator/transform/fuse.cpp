@@ -1,0 +1,97 @@
+#include "transform/fuse.h"
+
+#include "analysis/cost.h"
+#include "analysis/polynomial.h"
+
+#include <algorithm>
+
+namespace weft::transform {
+using namespace ir;
+using namespace analysis;
+
+namespace {
+
+// More streams than this defeat the prefetcher, and run out of registers.
+constexpr std::size_t max_arrays = 10;
+
+// Deeper nests use each element many times, and have better things to do.
+bool is_plain(const Stmt& loop) {
+  return loop.kind == Kind::For && loop_depth(loop) <= 2 && !loads(loop.end - loop.begin) &&
+         !loop.promises.independent && loop.promises.private_names.empty() &&
+         loop.promises.proof == Promises::Proof::None && !contains(loop, Kind::DeclareArray) &&
+         !contains(loop, Kind::Swap);
+}
+
+ArraySet arrays_following(const Stmt& loop) {
+  ArraySet arrays;
+  for_each_node(loop.body, [&](const Expr& node) {
+    if (node->array && mentions(node, loop.var))
+      arrays.insert(node->array);
+  });
+  return arrays;
+}
+
+bool is_regular(const Verdict& verdict) {
+  return !verdict.obstacle && (verdict.accumulated.empty() || loop_depth(verdict.loop) == 2) &&
+         std::ranges::none_of(verdict.reductions, [](const Reduction& r) { return r.simd_operator.empty(); });
+}
+
+// A parallel loop that walks down a matrix's columns, turned around to run along its rows.
+std::optional<Stmt> along_rows(const Setting& setting, const Stmt& loop) {
+  const Stmt& inner = loop.body[0];
+  const Scope scope(loop);
+  if (loop.body.size() != 1 || inner.kind != Kind::For || !scope.is_invariant(inner.begin) ||
+      !scope.is_invariant(inner.end) || lane_cost(loop, loop.var) >= lane_cost(loop, inner.var) ||
+      !classify(setting, loop).is_independent())
+    return std::nullopt;
+  return with_body(inner, {with_body(loop, inner.body)});
+}
+
+std::optional<Verdict> joined(const Setting& setting, Stmt first, const Stmt& second) {
+  ArraySet shared = arrays_following(first), all = shared;
+  const ArraySet others = arrays_following(second);
+  std::erase_if(shared, [&](const Array& array) { return !others.contains(array); });
+  all.insert(others.begin(), others.end());
+  // Lanes go along the outer loop of one nest and the inner loop of the other only at a price.
+  const auto prefers_outer = [](const Stmt& loop) { return loop_depth(loop) == 2 && lane_cost(loop, loop.var) == 0; };
+  if (shared.empty() || all.size() > max_arrays || Polynomial(first.begin) != Polynomial(second.begin) ||
+      Polynomial(first.end) != Polynomial(second.end) || effects_of(first).changes(second.end - second.begin) ||
+      (loop_depth(first) == loop_depth(second) && prefers_outer(first) != prefers_outer(second)))
+    return std::nullopt;
+  Block body = second.body;
+  substitute(body, second.var, first.var);
+  append(first.body, std::move(body));
+  Verdict verdict = classify(setting, first);
+  return is_regular(verdict) ? std::optional(std::move(verdict)) : std::nullopt;
+}
+
+} // namespace
+
+std::optional<Fused> fuse_loops(const Setting& setting, Stmts statements) {
+  if (!is_plain(statements[0]))
+    return std::nullopt;
+  std::optional<Fused> result;
+  Block declarations;
+  for (std::size_t next = 1; next < statements.size(); ++next) {
+    const Stmt& second = statements[next];
+    const Stmt& first = result ? result->verdict.loop : statements[0];
+    if (second.kind == Kind::Declare && !effects_of(first).changes(second.value)) {
+      declarations.push_back(second);
+      continue;
+    }
+    if (!is_plain(second))
+      break;
+    std::optional<Verdict> verdict = joined(setting, first, second);
+    if (const std::optional<Stmt> other = !verdict ? along_rows(setting, second) : std::nullopt)
+      verdict = joined(setting, first, *other);
+    if (const std::optional<Stmt> other = !verdict && !result ? along_rows(setting, first) : std::nullopt)
+      verdict = joined(setting, *other, second);
+    if (!verdict)
+      break;
+    const bool suits_devices = loop_depth(verdict->loop) == 1;
+    result = Fused{declarations, std::move(*verdict), next + 1, suits_devices};
+  }
+  return result;
+}
+
+} // namespace weft::transform

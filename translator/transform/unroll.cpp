@@ -1,0 +1,182 @@
+#include "transform/unroll.h"
+
+#include "analysis/cost.h"
+#include "analysis/polynomial.h"
+
+#include <algorithm>
+
+namespace weft::transform {
+using namespace ir;
+using namespace analysis;
+
+namespace {
+
+constexpr int copies = 4;
+constexpr std::int64_t max_unrolled_trips = 11;
+constexpr int max_unrolled_operations = 300;
+// A longer body has enough to do while it waits, and its copies would not fit the registers.
+constexpr int max_light_operations = 24;
+// Below this, adding up the accumulators costs more than they save.
+constexpr std::int64_t least_shared_trips = 256;
+constexpr std::int64_t least_aligned_trips = 64;
+constexpr int least_aligned_streams = 4;
+
+int operations_of(Stmts stmts) {
+  int count = 0;
+  for_each_stmt(stmts, [&](const Stmt& stmt) { count += stmt.value ? operations_in(stmt.value) + 1 : 0; });
+  return count;
+}
+
+// A copy with variables of its own, and with `values` in place of others.
+Block copy_of(Block block, Substitution values) {
+  for_each_stmt(block, [&](const Stmt& stmt) {
+    if (stmt.var)
+      values[stmt.var] = fresh_copy(stmt.var);
+  });
+  const auto rename = [&](Var& var) { var = var && values.contains(var) ? values.at(var)->var : var; };
+  rewrite(block, substituting(values));
+  expand(block, [&](Stmt stmt) {
+    rename(stmt.var);
+    if (stmt.simd)
+      for (auto& reduction : *stmt.simd)
+        rename(reduction.second);
+    return Block{std::move(stmt)};
+  });
+  return block;
+}
+
+Stmt over(Stmt loop, Expr begin, Expr end) {
+  loop.begin = std::move(begin);
+  loop.end = std::move(end);
+  return loop;
+}
+
+// One loop for the iterations that all have, and a plain loop for each one's others.
+Block fused(const Block& loops) {
+  Stmt shared = loops[0];
+  for (auto loop = loops.begin() + 1; loop != loops.end(); ++loop) {
+    Block body = loop->body;
+    substitute(body, loop->var, shared.var);
+    append(shared.body, std::move(body));
+    shared.begin = max(shared.begin, loop->begin);
+    shared.end = min(shared.end, loop->end);
+    for (const auto& reduction : loop->simd.value_or(shared.simd.value()))
+      if (std::ranges::count(shared.simd.value(), reduction) == 0)
+        shared.simd->push_back(reduction);
+  }
+  Block before, after;
+  for (const Stmt& loop : loops) {
+    const Stmt plain = with_body(loop, loop.body);
+    if (!same(loop.begin, shared.begin))
+      before.push_back(over(plain, loop.begin, min(shared.begin, loop.end)));
+    if (!same(loop.end, shared.end))
+      after.push_back(over(plain, max(shared.begin, shared.end), loop.end));
+  }
+  before.push_back(std::move(shared));
+  append(before, std::move(after));
+  return before;
+}
+
+} // namespace
+
+void unroll_short_loops(Block& block) {
+  expand(block, [](Stmt loop) {
+    const std::int64_t trips = constant_trips(loop).value_or(max_unrolled_trips + 1);
+    if (trips > max_unrolled_trips || loop_depth(loop) > 1 || contains(loop, Kind::DeclareArray) ||
+        trips * operations_of(loop.body) > max_unrolled_operations)
+      return Block{std::move(loop)};
+    Block result;
+    for (std::int64_t trip = 0; trip < trips; ++trip)
+      append(result, copy_of(loop.body, {{loop.var, loop.begin + trip}}));
+    return result;
+  });
+}
+
+bool gains_from_jamming(const Stmt& loop) {
+  const VarSet own = defined_in(loop.body);
+  bool gains = false;
+  for (const Stmt& inner : loop.body) {
+    if (loop_depth(inner) == 0)
+      continue;
+    const Expr bounds = inner.simd ? inner.end - inner.begin : Expr();
+    if (!bounds || loads(inner.begin) || loads(inner.end) || mentions(inner.begin, own) || mentions(inner.end, own) ||
+        operations_of(inner.body) > max_light_operations)
+      return false;
+    gains |= !inner.simd->empty();
+    for_each_node(inner.body, [&](const Expr& node) {
+      gains |= node->array && mentions(node, inner.var) && !mentions(node, loop.var);
+    });
+  }
+  return gains && is_constant(loop.step, 1) && !loads(loop.begin) && !loads(loop.end) &&
+         !contains(loop, Kind::DeclareArray) && constant_trips(loop).value_or(copies) >= copies;
+}
+
+Block jammed(const Stmt& loop) {
+  const Expr rest = loop.begin + max(loop.end - loop.begin, integer(0)) / integer(copies) * copies;
+  Stmt together = over(with_body(loop, {}), loop.begin, rest);
+  together.step = integer(copies);
+  std::vector<Block> bodies;
+  bodies.reserve(copies);
+  for (int copy = 0; copy < copies; ++copy)
+    bodies.push_back(copy_of(loop.body, {{loop.var, Expr(loop.var) + copy}}));
+  for (std::size_t position = 0; position < loop.body.size();) {
+    // Statements between loops stay together, since one may store what the next reads.
+    std::size_t end = position + 1;
+    while (!loop.body[position].simd && end < loop.body.size() && !loop.body[end].simd)
+      ++end;
+    Block row;
+    for (const Block& body : bodies)
+      row.insert(row.end(), body.begin() + static_cast<std::ptrdiff_t>(position),
+                 body.begin() + static_cast<std::ptrdiff_t>(end));
+    append(together.body, loop.body[position].simd ? fused(row) : row);
+    position = end;
+  }
+  return {std::move(together), over(loop, rest, loop.end)};
+}
+
+Block with_aligned_stores(const Stmt& loop) {
+  int streams = 0;
+  for_each_node(loop.body, [&](const Expr& node) { streams += node->array && mentions(node, loop.var) ? 1 : 0; });
+  const Expr store = loop.body.back().target;
+  if (!loop.simd || streams < least_aligned_streams || !store || !store->array || store->field >= 0 ||
+      mentions(store, defined_in(loop.body)) || std::ranges::any_of(store->operands, may_trap) ||
+      stride_of(linear_subscript(store), loop.var) != Polynomial(1) || loads(loop.end - loop.begin) ||
+      constant_trips(loop).value_or(least_aligned_trips) < least_aligned_trips || !loop.simd->empty())
+    return {loop};
+  const Var aligned = make_var(loop.var->name + "_aligned", Type::Index);
+  const Expr ahead = call("weft::elements_to_next_line", Type::Index, {substitute(store, loop.var, loop.begin)});
+  return {declare(aligned,
+                  loop.begin + select(less(loop.end - loop.begin, integer(least_aligned_trips)), integer(0), ahead)),
+          over(with_body(loop, loop.body), loop.begin, aligned), over(loop, aligned, loop.end)};
+}
+
+Block with_several_accumulators(const Stmt& loop, const std::vector<Reduction>& reductions) {
+  if (!loop.simd || operations_of(loop.body) > max_light_operations || loads(loop.end - loop.begin) ||
+      constant_trips(loop).value_or(least_shared_trips) < least_shared_trips ||
+      std::ranges::none_of(reductions, [](const Reduction& r) { return is_real(r.state[0]->type); }))
+    return {loop};
+  // Whole vectors in each part, so that only the rest has a remainder.
+  const Var part = make_var(loop.var->name + "_part", Type::Index);
+  const Expr trips = loop.end - loop.begin;
+  const Expr size = select(less(trips, integer(least_shared_trips)), integer(0), trips / integer(copies * 16) * 16);
+  Block start, parts, finish;
+  for (int copy = 0; copy < copies; ++copy) {
+    Substitution values;
+    for (const Reduction& reduction : copy > 0 ? reductions : std::vector<Reduction>{}) {
+      const Var own = fresh_copy(reduction.state[0]);
+      values[reduction.state[0]] = own;
+      start.push_back(declare(own, reduction.identity[0]));
+      Block combine = reduction.combine;
+      substitute(combine, reduction.incoming[0], own);
+      append(finish, std::move(combine));
+    }
+    Stmt& shifted = parts.emplace_back(copy_of({over(loop, loop.begin, loop.begin + part)}, values)[0]);
+    substitute(shifted.body, shifted.var, Expr(shifted.var) + Expr(part) * copy);
+  }
+  append(start, fused(parts));
+  append(start, std::move(finish));
+  return {declare(part, size), if_then(less(integer(0), part), std::move(start)),
+          over(loop, loop.begin + Expr(part) * copies, loop.end)};
+}
+
+} // namespace weft::transform

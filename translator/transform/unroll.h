@@ -1,0 +1,22 @@
+// Copies of a loop's body, side by side: they share loads, and give the processor several chains to work on.
+#pragma once
+
+#include "analysis/parallelism.h"
+
+namespace weft::transform {
+
+// Replaces the loops of a few constant iterations by their bodies, as long as the code stays small.
+void unroll_short_loops(ir::Block& block);
+
+// Whether neighbouring iterations of the loop would share elements, or hide the latency of sums, in its SIMD loops.
+bool gains_from_jamming(const ir::Stmt& loop);
+// Runs several iterations of `loop` in each pass of its inner loops. The caller knows that they may interleave.
+ir::Block jammed(const ir::Stmt& loop);
+
+// A SIMD loop that waits for its floating-point sums runs several parts of its range at once. Others stay as they are.
+ir::Block with_several_accumulators(const ir::Stmt& loop, const std::vector<ir::Reduction>& reductions);
+
+// A stencil's SIMD loop starts after a few single iterations, where its store, and so most of its loads, are aligned.
+ir::Block with_aligned_stores(const ir::Stmt& loop);
+
+} // namespace weft::transform
