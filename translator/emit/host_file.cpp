@@ -1,5 +1,6 @@
 // The host file: for each stretch its CPU kernels, its driver and its entry function.
 #include "emit/common.h"
+#include "ir/walk.h"
 #include "ir/c_text.h"
 
 #include <llvm/ADT/StringExtras.h>
