@@ -1,6 +1,5 @@
 // The host file: for each stretch its CPU kernels, its driver and its entry function.
 #include "emit/common.h"
-#include "ir/walk.h"
 #include "ir/c_text.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -21,7 +20,7 @@ std::string cpu_kernel(const Unit& unit, const Stretch& stretch, const Kernel& k
   });
   for (const Interval& side : kernel.window ? kernel.window->within : std::span<const Interval>())
     for (const Expr& bound : {side.begin, side.end})
-      parameters.push_back(mentions(kernel.cpu, bound->var) ? print.declare(bound->var) : "Index");
+      parameters.push_back(print.declare(bound->var));
   return heading(unit, kernel, kernel.cpu_plan) + (exact ? "WEFT_EXACT " : "") + "WEFT_CPU_KERNEL void " + kernel.name +
          "(" + llvm::join(parameters, ", ") + ") {\n" + (exact ? "WEFT_EXACT_BODY\n" : "") + print(kernel.cpu) +
          "}\n\n";

@@ -74,12 +74,13 @@ void accumulate_in(const Setting& setting, Stmt& loop, std::vector<const Stmt*> 
 } // namespace
 
 std::optional<Block> promote_elements(const Setting& setting, const Stmt& loop, const ArraySet& accumulated) {
-  if (loop.kind != Kind::For || contains(loop, Kind::Swap))
+  if (loop.kind != Kind::For || contains(loop, Kind::Swap) || effects_of(loop).changes(loop.end - loop.begin))
     return std::nullopt;
   const Scope scope(loop);
   const Model model(setting.affine, loop, setting.context);
   Block before, after;
   Stmt promoted = loop;
+  const Expr runs = setting.affine.simplified(less(loop.begin, loop.end), setting.context);
   for (const Stmt& stmt : loop.body) {
     const Expr& cell = stmt.target;
     if (!cell || !cell->array ||
@@ -93,15 +94,16 @@ std::optional<Block> promote_elements(const Setting& setting, const Stmt& loop, 
     rewrite(promoted.body, replacing(cell, scalar));
     const bool adds = accumulated.contains(cell->array);
     const Type wide = size_of(cell->type) < 4 ? Type::I32 : cell->type;
-    before.push_back(declare(scalar, adds ? negate(number(0, cell->type)) : cell, stmt.location));
+    before.push_back(declare(scalar, adds ? negate(number(0, cell->type)) : select(runs, cell, number(0, cell->type)),
+                             stmt.location));
     after.push_back(
         assign(cell, adds ? cast(cell->type, cast(wide, cell) + cast(wide, scalar)) : scalar, stmt.location));
   }
   if (before.empty())
     return std::nullopt;
   before.push_back(std::move(promoted));
-  append(before, std::move(after));
-  return if_any_iteration(setting, loop, std::move(before));
+  append(before, if_any_iteration(setting, loop, std::move(after)));
+  return before;
 }
 
 std::optional<Block> carry_in_scalar(const Setting& setting, const Stmt& loop) {

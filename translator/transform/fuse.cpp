@@ -65,9 +65,34 @@ std::optional<Verdict> joined(const Setting& setting, Stmt first, const Stmt& se
   return is_regular(verdict) ? std::optional(std::move(verdict)) : std::nullopt;
 }
 
+// If one block has all uses of the array, and they name the element that the first of them stores, a scalar will do.
+void contract_array(Stmt& loop, const Array& array) {
+  const auto uses = [&](const Stmt& stmt) {
+    const Effects effects = effects_of(stmt);
+    return effects.loaded.contains(array) || effects.stored.contains(array);
+  };
+  const auto first = std::ranges::find_if(loop.body, uses);
+  if (first == loop.body.end())
+    return;
+  if (first->kind == Kind::For && std::ranges::count_if(loop.body, uses) == 1 && !loads(first->end - first->begin))
+    return contract_array(*first, array);
+  const Expr element = first->target;
+  bool is_one_element = element && element->array == array && !effects_of(*first).loaded.contains(array) &&
+                        !std::ranges::any_of(element->operands, loads) && !mentions(element, defined_in(loop.body));
+  for_each_node(loop.body, [&](const Expr& node) {
+    is_one_element = is_one_element && (node->array != array || same(node, element));
+  });
+  if (!is_one_element)
+    return;
+  const Var scalar = make_var(array->name, element->type);
+  *first = declare(scalar, first->value, first->location);
+  rewrite(loop.body, [&](const Expr& node) { return node->array == array ? Expr(scalar) : node; });
+}
+
 } // namespace
 
-std::optional<Fused> fuse_loops(const Setting& setting, Stmts statements) {
+std::optional<Fused> fuse_loops(const Setting& setting, const Block& block, std::size_t start) {
+  const std::span<const Stmt> statements = std::span(block).subspan(start);
   if (!is_plain(statements[0]))
     return std::nullopt;
   std::optional<Fused> result;
@@ -75,7 +100,8 @@ std::optional<Fused> fuse_loops(const Setting& setting, Stmts statements) {
   for (std::size_t next = 1; next < statements.size(); ++next) {
     const Stmt& second = statements[next];
     const Stmt& first = result ? result->verdict.loop : statements[0];
-    if (second.kind == Kind::Declare && !effects_of(first).changes(second.value)) {
+    if (second.kind == Kind::DeclareArray ||
+        (second.kind == Kind::Declare && !effects_of(first).changes(second.value))) {
       declarations.push_back(second);
       continue;
     }
@@ -88,9 +114,27 @@ std::optional<Fused> fuse_loops(const Setting& setting, Stmts statements) {
       verdict = joined(setting, *other, second);
     if (!verdict)
       break;
-    const bool suits_devices = loop_depth(verdict->loop) == 1;
-    result = Fused{declarations, std::move(*verdict), next + 1, suits_devices};
+    result = Fused{declarations, std::move(*verdict), next + 1, false};
   }
+  if (!result)
+    return result;
+
+  Block& body = result->verdict.loop.body;
+  for (std::size_t k = 0; k < body.size(); ++k)
+    if (const std::optional<Fused> inner = fuse_loops(setting.inside(result->verdict.loop), body, k)) {
+      Block together = inner->declarations;
+      together.push_back(inner->verdict.loop);
+      const auto first = body.begin() + static_cast<std::ptrdiff_t>(k);
+      body.insert(body.erase(first, first + static_cast<std::ptrdiff_t>(inner->statements)), together.begin(),
+                  together.end());
+    }
+  result->suits_devices =
+      result->verdict.accumulated.empty() &&
+      (loop_depth(body) == 0 || (body.size() == 1 && body[0].kind == Kind::For && lane_cost(body, body[0].var) == 0));
+  const Effects after = effects_of(statements.subspan(result->statements));
+  for (const Stmt& stmt : std::span(block).first(start + result->statements))
+    if (stmt.kind == Kind::DeclareArray && !after.loaded.contains(stmt.array) && !after.swapped.contains(stmt.array))
+      contract_array(result->verdict.loop, stmt.array);
   return result;
 }
 

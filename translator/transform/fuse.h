@@ -9,10 +9,10 @@ struct Fused {
   ir::Block declarations; // They stood between the loops.
   analysis::Verdict verdict;
   std::size_t statements; // How many it replaces.
-  bool suits_devices;     // A GPU maps threads to whole nests, so there only single loops gain.
+  bool suits_devices;     // It is one perfect nest, to all of which a GPU can map its threads.
 };
 
-// Starts with the first statement. Empty unless at least two loops join.
-std::optional<Fused> fuse_loops(const analysis::Setting& setting, ir::Stmts statements);
+// Empty unless at least two loops join. An array of the block that only they use may become a scalar.
+std::optional<Fused> fuse_loops(const analysis::Setting& setting, const ir::Block& block, std::size_t start);
 
 } // namespace weft::transform

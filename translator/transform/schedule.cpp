@@ -98,18 +98,26 @@ class Scheduler {
 public:
   Scheduler(Stretch& stretch, bool may_reorder) : stretch_(stretch), may_reorder_(may_reorder) {}
 
-  Block place(const Setting& setting, const Block& block) {
+  // For the program's own blocks. Those that were rearranged have been split for a reason.
+  Block place_fusing(const Setting& setting, const Block& block) {
     Block result;
-    for (std::span<const Stmt> rest = block; !rest.empty();) {
-      const std::optional<Fused> fused = may_reorder_ ? fuse_loops(setting, rest) : std::nullopt;
-      append(result,
-             fused ? place_fused(setting, *fused, rest.first(fused->statements)) : place_alone(setting, rest[0]));
-      rest = rest.subspan(fused ? fused->statements : 1);
+    for (std::size_t next = 0; next < block.size();) {
+      const std::optional<Fused> fused = may_reorder_ ? fuse_loops(setting, block, next) : std::nullopt;
+      append(result, fused ? place_fused(setting, *fused, std::span(block).subspan(next, fused->statements))
+                           : place_alone(setting, block[next]));
+      next += fused ? fused->statements : 1;
     }
     return result;
   }
 
 private:
+  Block place(const Setting& setting, const Block& block) {
+    Block result;
+    for (const Stmt& stmt : block)
+      append(result, place_alone(setting, stmt));
+    return result;
+  }
+
   Block place_alone(const Setting& setting, const Stmt& stmt) {
     return stmt.kind == Kind::For ? place_loop(setting, stmt) : Block{place_inside(setting, stmt)};
   }
@@ -128,9 +136,9 @@ private:
 
   Stmt place_inside(const Setting& setting, Stmt stmt) {
     if (!stmt.body.empty())
-      stmt.body = place(setting.inside(stmt), stmt.body);
+      stmt.body = place_fusing(setting.inside(stmt), stmt.body);
     if (!stmt.otherwise.empty())
-      stmt.otherwise = place(setting.inside(stmt, true), stmt.otherwise);
+      stmt.otherwise = place_fusing(setting.inside(stmt, true), stmt.otherwise);
     return stmt;
   }
 
@@ -329,10 +337,10 @@ void schedule(Affine& affine, Stretch& stretch) {
   const Block original = stretch.body;
   Block driver;
   try {
-    driver = Scheduler(stretch, true).place(setting, original);
+    driver = Scheduler(stretch, true).place_fusing(setting, original);
   } catch (const isl::exception&) { // Out of budget: take the loops in their own order.
     affine.renew_budget();
-    driver = Scheduler(stretch, false).place(setting, original);
+    driver = Scheduler(stretch, false).place_fusing(setting, original);
   }
   affine.renew_budget();
   std::set<unsigned> served;

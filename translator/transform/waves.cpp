@@ -42,10 +42,19 @@ public:
       else if (!widen_reach(access, distance))
         return std::nullopt;
     }
-    const bool stays = std::ranges::all_of(model.dependences(), [&](const Dependence& dependence) {
-      return at_position.contains(dependence.from) && at_position.contains(dependence.to);
-    });
-    return stays ? std::optional(side_) : std::nullopt;
+    // On a tiny grid, opposite edges meet. Then the kernel must run whole.
+    Affine& affine = setting_.affine;
+    isl::set crosses = affine.anything().complement();
+    for (const Dependence& dependence : model.dependences())
+      if (!at_position.contains(dependence.from) || !at_position.contains(dependence.to))
+        crosses = crosses.unite(dependence.iterations.domain().params());
+    if (crosses.is_empty())
+      return side_;
+    const Truth is_large = affine.condition(less(side_.range.begin + least_cut_trips, side_.range.end), Scope(Block{}));
+    if (!crosses.is_disjoint(is_large.may))
+      return std::nullopt;
+    side_.reach = select(affine.to_expr(crosses, setting_.context), builtin("weft::Window::unbounded"), side_.reach);
+    return side_;
   }
 
   // `original` is the same statement in the kernel's loop.

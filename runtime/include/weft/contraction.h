@@ -86,8 +86,8 @@ private:
       std::fill_n(packed, Side * depth.size(), T{});
     if constexpr (std::is_reference_v<decltype(operand(0, 0))>)
       return transpose_in<T, Registers>(
-          lines.size(), depth.size(), [&](Index line) { return &operand(lines.begin + line, depth.begin); },
-          [&](Index k) { return packed + k * Side; });
+          lines.size(), depth.size(), [=](Index line) { return &operand(lines.begin + line, depth.begin); },
+          [start = packed](Index k) { return start + k * Side; });
     for (Index k = depth.begin; k < depth.end; k++, packed += Side) {
       if (lines.size() == Side) {
 #pragma omp simd
@@ -236,11 +236,12 @@ private:
 
 // Whether a contraction of these sizes fills enough of a register tile to pay for packing.
 inline bool suits_packing(Index rows, Index columns, Index depth) {
-  return rows >= 4 && columns >= 8 && depth >= 4 && min(rows * columns, Index{1} << 20) * depth >= 4096;
+  return rows >= 4 && columns >= 8 && depth >= 4 && min(rows * columns, Index{1} << 20) * depth >= 4096 &&
+         has_vector_registers();
 }
 
-// `update(sum, a, b)` must work on numbers and on vectors of them. An operand that gives a reference is contiguous in
-// k.
+// The caller has asked `suits_packing`. `update(sum, a, b)` must work on numbers and on vectors of them. An operand
+// that gives a reference is contiguous in k.
 template <class T, class Target, class Left, class Right, class Update, class Shape = Rectangular>
 void contract(Range rows, Range columns, Range depth, Target target, Left left, Right right, Update update,
               Shape shape = {}) {

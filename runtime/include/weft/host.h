@@ -5,15 +5,24 @@
 #include <weft/entry.h>
 
 // Without -march, a kernel is built for three instruction sets, and the loader picks one.
-#if defined(__x86_64__) && !defined(__AVX2__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#if defined(__x86_64__) && !defined(__AVX2__) && (!defined(__clang__) || __clang_major__ >= 19) &&                     \
+    !defined(__SANITIZE_THREAD__)
 #define WEFT_CPU_KERNEL __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #else
 #define WEFT_CPU_KERNEL
 #endif
 
-// An `exact` function fuses no multiply-add. GCC takes the request before the function, and Clang inside it.
+// A kernel need not use all its bounds, and a SIMD loop that stays scalar is no fault of the user's.
+#pragma GCC diagnostic ignored "-Wunused-parameter"
 #ifdef __clang__
-#define WEFT_EXACT
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
+
+// An `exact` function fuses no multiply-add, and calls no vector library. GCC takes the request before the function,
+// and Clang inside it.
+#ifdef __clang__
+#define WEFT_EXACT                                                                                                     \
+  __attribute__((no_builtin("exp", "expf", "log", "logf", "sin", "sinf", "cos", "cosf", "tan", "tanf", "pow", "powf")))
 #define WEFT_EXACT_BODY _Pragma("clang fp contract(off)")
 #else
 #define WEFT_EXACT __attribute__((optimize("fp-contract=off")))

@@ -1,5 +1,5 @@
 // The functions of <math.h> that SIMD loops call. Under GCC they reach glibc's vector versions, which are within 4 ulp
-// and which <math.h> offers only with -ffast-math.
+// and which <math.h> offers only with -ffast-math. Clang finds them through -fveclib=libmvec.
 #pragma once
 
 #include "arithmetic.h"

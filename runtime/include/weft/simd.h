@@ -22,25 +22,26 @@ template <int Bytes, int Count> struct Registers {
   };
 };
 
-// Calls `body` with the widest registers of this processor, and inlines all of it into code that may use them.
+// `with_widest_registers` calls `body` with those of this processor, and inlines all of it into code that may use them.
+// It needs `has_vector_registers`: a third copy, for x86 processors without AVX2, is not worth its time to compile.
 #if defined(__x86_64__) && !defined(__AVX2__)
+inline bool has_vector_registers() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
 template <class Body>
-__attribute__((target("avx512f,avx512dq,avx512vl,fma"), flatten, noinline)) void with_avx512(Body& body) {
+__attribute__((target("avx512f,avx512dq,avx512vl,fma"), flatten, noinline)) void with_avx512(const Body& body) {
   body(Registers<64, 32>{});
 }
-template <class Body> __attribute__((target("avx2,fma"), flatten, noinline)) void with_avx2(Body& body) {
+template <class Body> __attribute__((target("avx2,fma"), flatten, noinline)) void with_avx2(const Body& body) {
   body(Registers<32, 16>{});
 }
-template <class Body> __attribute__((flatten, noinline)) void with_widest_registers(Body body) {
+template <class Body> void with_widest_registers(const Body& body) {
   if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
     with_avx512(body);
-  else if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-    with_avx2(body);
   else
-    body(Registers<16, 16>{});
+    with_avx2(body);
 }
 #else
-template <class Body> __attribute__((flatten, noinline)) void with_widest_registers(Body body) {
+inline bool has_vector_registers() { return true; }
+template <class Body> __attribute__((flatten, noinline)) void with_widest_registers(const Body& body) {
 #if defined(__AVX512F__)
   body(Registers<64, 32>{});
 #elif defined(__AVX2__)
@@ -77,6 +78,13 @@ template <int Half, int Side, class Vector> WEFT_INLINE void transpose_square(Ve
   }
 }
 
+template <class From, class To>
+__attribute__((cold, noinline)) void transpose_singly(Index rows, Index columns, From from, To to) {
+  for (Index r = 0; r < rows; r++)
+    for (Index c = 0; c < columns; c++)
+      to(c)[r] = from(r)[c];
+}
+
 } // namespace detail
 
 // Copies from(r)[c] to to(c)[r]. Both give the address of a row.
@@ -84,12 +92,8 @@ template <class T, class Registers, class From, class To>
 WEFT_INLINE void transpose_in(Index rows, Index columns, const From& from, const To& to) {
   constexpr int side = std::min(Registers::template lanes<T>, 8);
   using Vector = typename weft::Registers<side * sizeof(T), 0>::template Of<T>::Vector;
-  if (rows < side || columns < side) {
-    for (Index r = 0; r < rows; r++)
-      for (Index c = 0; c < columns; c++)
-        to(c)[r] = from(r)[c];
-    return;
-  }
+  if (rows < side || columns < side)
+    return detail::transpose_singly(rows, columns, from, to);
   // The inner loop follows the long rows, which stream from memory. The last square overlaps the one before it.
   const bool is_wide = rows <= columns;
   const Index outer = min(rows, columns), inner = max(rows, columns);
@@ -108,6 +112,8 @@ WEFT_INLINE void transpose_in(Index rows, Index columns, const From& from, const
 }
 
 template <class T, class From, class To> void transpose(Index rows, Index columns, From from, To to) {
+  if (!has_vector_registers())
+    return detail::transpose_singly(rows, columns, from, to);
   with_widest_registers([=](auto registers) __attribute__((always_inline)) {
     transpose_in<T, decltype(registers)>(rows, columns, From(from), To(to));
   });

@@ -119,6 +119,10 @@ void Toolchain::build_object(const Argument& source, const std::string& object) 
                Words{"-x", source.language, rewritten, "-o", objects[0]};
   Words host = line_.compiler + configuration::host_flags + line_.words_of({Role::target}) + include_flags() + common +
                Words{"-x", "c++", base + ".host.cpp", "-o", objects[1]};
+  // Clang needs this flag for vector maths, and GCC rejects it.
+  if (const Words flag{"-fveclib=libmvec"};
+      run_quietly(line_.compiler + flag + Words{"-E", "-x", "c", "/dev/null", "-o", scratch.path("probe")}))
+    host = host + flag;
   if (line_.exact)
     user.emplace_back("-ffp-contract=off");
 
