@@ -25,7 +25,7 @@ endfunction()
 find_package(Threads REQUIRED)
 weft_runtime_library(weft_runtime
   core/coherence.cpp core/dispatch.cpp core/elements.cpp core/entry.cpp core/execution.cpp core/failure.cpp
-  core/guard.cpp core/layout.cpp core/policy.cpp core/region.cpp core/registry.cpp core/replica.cpp
+  core/guard.cpp core/layout.cpp core/policy.cpp core/ragged.cpp core/region.cpp core/registry.cpp core/replica.cpp
   core/residence.cpp core/settings.cpp core/stats.cpp core/storage.cpp core/tracker.cpp core/verify.cpp
   device/blas.cpp device/cpu.cpp device/device.cpp device/gemm.cpp device/gpu.cpp device/launch_shape.cpp
   device/thread_pool.cpp device/wave.cpp)

@@ -1,8 +1,10 @@
 // What an entry function has said about one call.
 #pragma once
 
-#include "core/storage.h"
+#include "core/ragged.h"
 
+#include <deque>
+#include <mutex>
 #include <string>
 
 namespace weft {
@@ -26,6 +28,8 @@ struct ProgramArray {
   const char* object_begin = nullptr;
   const char* object_end = nullptr;
   Bytes holder = {};
+  Ragged* ragged = nullptr;
+  bool inspected = false;
   int same_as = -1; // The written array that this one is, in a call that works in place.
 };
 
@@ -51,11 +55,17 @@ public:
   std::vector<Array> handles;
   std::vector<Bytes> scalars;
   std::vector<Result> results;
-  bool overflowed = false; // An element's address does not fit an Index.
-  bool copyable = true;    // Every element of every span exists.
+  std::deque<Ragged> ragged; // For the ragged arrays in turn, and spare ones from earlier calls.
+  std::mutex findings;       // Guards what the parts of an inspector report.
+  bool overflowed = false;   // An element's address does not fit an Index.
+  bool copyable = true;      // Every element of every span exists.
 
   // Fixes each span, and checks that nothing written overlaps anything else. Returns why not, or an empty string.
   std::string check_guard();
+
+  [[nodiscard]] Range span_of(int id) const;
+  // Gives a ragged array the layout of its padded form.
+  void settle_rows(int id);
 
   // The bytes that the call uses in one piece of the program's memory.
   struct Claim {
@@ -72,10 +82,13 @@ public:
 
 private:
   Call();
-  const char* fix_span(const ProgramArray& array, Layout& layout);
+  const char* fix_span(int id);
   const char* claim_array(int id, const Layout& layout);
   void claim(const char* name, const char* address, Index size, bool written, int array = -1);
+  const char* claim_ragged(int id);
+  [[nodiscard]] bool claims_each_row(const Ragged& rows) const;
   std::string find_overlap();
+  [[nodiscard]] const char* find_rival(const Ragged& rows) const;
 
   std::vector<Claim> claims_;
 };

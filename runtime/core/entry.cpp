@@ -7,6 +7,7 @@
 #include "core/residence.h"
 #include "core/settings.h"
 #include "core/verify.h"
+#include "device/thread_pool.h"
 
 #include <algorithm>
 #include <atomic>
@@ -16,6 +17,12 @@ namespace weft {
 namespace {
 
 constinit std::atomic<Call*> spare_call = nullptr;
+
+// The part of an inspector that this thread runs.
+constinit thread_local int inspected_part = 0;
+
+// The guard's operations for each vector of a ragged array, and the size that the translator's estimates give one.
+constexpr double scan_of_row = 12, assumed_row_size = 16;
 
 // Far beyond any address space, and small enough that sums of such offsets cannot overflow.
 constexpr Index largest_offset = 1L << 60;
@@ -78,7 +85,10 @@ int run_checked(Call& call, void* scalars) {
     else
       call.storages.emplace_back(layout, call.arrays[id].start, call.arrays[id].row_stride);
   }
-  const bool verifies = settings().verify && call.copyable;
+  const bool verifies =
+      settings().verify && call.copyable && std::ranges::none_of(call.arrays, [](const ProgramArray& array) {
+        return array.ragged && array.ragged->table().written;
+      });
   if (verifies)
     begin_verification(call);
 
@@ -86,7 +96,13 @@ int run_checked(Call& call, void* scalars) {
   Placement placement = place(call);
   if (call.scope)
     call.scope->work = call.work.total;
+  for (int id = 0; id < std::ssize(call.arrays); id++)
+    if (call.arrays[id].ragged && (placement.device || placement.wants_ranks))
+      call.storages[id] = call.arrays[id].ragged->pad(call.layouts[id]);
   const Tally tally = dispatch(call, placement, scalars);
+  for (int id = 0; id < std::ssize(call.arrays); id++)
+    if (call.arrays[id].ragged)
+      call.arrays[id].ragged->unpad(call.storages[id]);
   store_results(call);
   swap_holders(call);
   count_run(*call.stretch, placement.backend, tally, stopwatch.seconds());
@@ -154,11 +170,27 @@ void Operand::will_be_inspected() {
     weft_bring_back(call_.scope);
 }
 
-void Operand::was_inspected(Index first, Index last) {
+void Operand::was_inspected(Index first, Index last, bool certain) {
+  const std::lock_guard lock(call_.findings);
   ProgramArray& array = call_.arrays[id_];
-  array.touched = elements_between(call_, id_, {first}, {last});
-  array.maybe_touched = {};
+  if (!std::exchange(array.inspected, true))
+    array.touched = array.maybe_touched = {};
   array.touches_anything = false;
+  certain ? touches({first}, {last}) : may_touch({first}, {last});
+}
+
+Range Operand::span() const { return call_.span_of(id_); }
+
+void Operand::uses_whole_vectors(Range rows) {
+  const ProgramArray& array = call_.arrays[id_];
+  array.ragged->use_whole_vectors(intersection(rows, {0, (array.object_end - array.object_begin) / array.row_stride}));
+}
+
+void Operand::uses(Index row, Range columns) { call_.arrays[id_].ragged->use(inspected_part, row, columns); }
+
+Index Operand::longest_row() {
+  call_.settle_rows(id_);
+  return call_.layouts[id_].strides[0];
 }
 
 void Operand::lies_within(const void* begin, const void* end) {
@@ -210,6 +242,50 @@ Operand Entry::add_rows(Operand operand, Range columns, bool row_ends) {
   call_->layouts.back().has_rows = true;
   call_->layouts.back().columns = columns;
   return operand;
+}
+
+Operand Entry::add_ragged(Operand operand, bool of_vectors, bool in_records) {
+  // A padded copy lasts for one call, so it cannot stay elsewhere.
+  if (call_->scope)
+    weft_use_anything(std::exchange(call_->scope, nullptr));
+  const auto earlier = std::ranges::count_if(call_->arrays, [](const ProgramArray& each) { return each.ragged; });
+  ProgramArray& array = call_->arrays.back();
+  Layout& layout = call_->layouts.back();
+  layout.has_rows = true;
+  array.ragged = earlier < std::ssize(call_->ragged) ? &call_->ragged[earlier] : &call_->ragged.emplace_back();
+  array.ragged->reset({array.start, array.row_stride, layout.element_size, of_vectors, in_records, layout.written},
+                      layout.written || ignores_costs() || may_leave_process(*call_));
+  array.ragged->make_parts(1);
+  return operand;
+}
+
+void Entry::inspect(void* inspector, void (*run)(void*, Index, Index)) {
+  const Split split = split_for_threads(anywhere.end, call_->work.per_launch, false, 0, ignores_costs());
+  for (Ragged& rows : call_->ragged)
+    rows.make_parts(split.chunks);
+  run_in_pool(split, false, [&](int part, int) {
+    inspected_part = part;
+    run(inspector, part, split.chunks);
+    inspected_part = 0;
+  });
+}
+
+bool Entry::repays_checks(double loops, double inspection, bool in_parts) const {
+  if (ignores_costs() || may_leave_process(*call_))
+    return true;
+  const double threads = machine().threads;
+  double scans = 0, row_size = 0;
+  for (const ProgramArray& array : call_->arrays)
+    if (const Index rows = array.ragged ? array.ragged->whole_vectors().size() : 0; rows > 0) {
+      scans += scan_of_row * static_cast<double>(rows);
+      row_size = std::max({row_size, array.ragged->typical_size(), 1.0});
+    }
+  loops *= scans > 0 ? row_size / assumed_row_size : 1;
+  return scans + inspection / (in_parts ? threads : 1) + loops / threads < loops;
+}
+
+bool Entry::ignores_costs() const {
+  return settings().backend != Backend::automatic || call_->stretch->backend != Backend::automatic;
 }
 
 Operand Entry::add_temporary(const char* name, std::size_t size, Type type, Element extents) {

@@ -21,6 +21,11 @@ Range elements_of_object(const ProgramArray& array, const Layout& layout) {
 
 std::string quoted(const char* name) { return '\'' + std::string(name) + '\''; }
 
+// In a fixed order, so that the reason does not depend on addresses.
+std::string overlap_of(const char* a, const char* b) {
+  return std::strcmp(a, b) < 0 ? quoted(a) + " overlaps " + quoted(b) : quoted(b) + " overlaps " + quoted(a);
+}
+
 } // namespace
 
 std::string Call::check_guard() {
@@ -28,8 +33,8 @@ std::string Call::check_guard() {
     return "a subscript is too large";
   claims_.clear();
   copyable = true;
-  for (std::size_t id = 0; id < arrays.size(); id++) {
-    if (const char* problem = fix_span(arrays[id], layouts[id]))
+  for (int id = 0; id < std::ssize(arrays); id++) {
+    if (const char* problem = fix_span(id))
       return quoted(arrays[id].name) + problem;
   }
   for (int id = 0; id < std::ssize(arrays); id++) {
@@ -39,7 +44,7 @@ std::string Call::check_guard() {
     for (std::size_t other = 0; other < arrays.size(); other++)
       if (arrays[other].same_as == id)
         together.span = hull(together.span, layouts[other].span);
-    if (const char* problem = claim_array(id, together))
+    if (const char* problem = arrays[id].ragged ? claim_ragged(id) : claim_array(id, together))
       return quoted(arrays[id].name) + problem;
   }
   for (const Bytes& scalar : scalars) {
@@ -63,17 +68,38 @@ bool Call::works_in_place() const {
   return std::ranges::any_of(arrays, [](const ProgramArray& array) { return array.same_as >= 0; });
 }
 
-const char* Call::fix_span(const ProgramArray& array, Layout& layout) {
+Range Call::span_of(int id) const {
+  const ProgramArray& array = arrays[id];
+  if (array.touches_anything && !array.object_end)
+    return {};
+  const Range span = array.touches_anything ? anywhere : hull(array.touched, array.maybe_touched);
+  const Range within = array.object_end ? intersection(span, elements_of_object(array, layouts[id])) : span;
+  return within.empty() ? Range{} : within;
+}
+
+void Call::settle_rows(int id) {
+  const Ragged::Extent& extent = arrays[id].ragged->settle();
+  Layout& layout = layouts[id];
+  const Index width = layout.strides[0] = std::max<Index>(extent.columns.end, 1);
+  layout.columns = {0, width};
+  layout.span =
+      arrays[id].ragged->can_be_padded() ? Range{extent.rows.begin * width, extent.rows.end * width} : Range{};
+}
+
+const char* Call::fix_span(int id) {
+  const ProgramArray& array = arrays[id];
+  Layout& layout = layouts[id];
+  if (array.ragged) {
+    settle_rows(id);
+    copyable &= array.ragged->can_be_padded();
+    return array.ragged->extent().has_null_row ? " has a row that is null" : nullptr;
+  }
   const bool has_object = array.object_end != nullptr;
   if (array.touches_anything && !has_object)
     return " has a subscript that depends on data, and no known size";
-  layout.span = array.touches_anything ? anywhere : hull(array.touched, array.maybe_touched);
-  if (has_object)
-    layout.span = intersection(layout.span, elements_of_object(array, layout));
-  if (layout.span.empty()) {
-    layout.span = {};
+  layout.span = span_of(id);
+  if (layout.span.empty())
     return nullptr;
-  }
   if (array.has_empty_dimension)
     return " has an extent that is not positive";
   if (layout.temporary)
@@ -117,6 +143,59 @@ const char* Call::claim_array(int id, const Layout& layout) {
   return nullptr;
 }
 
+// Sorting a claim for each row would take longer than most loops. It is needed only where a row that is written may
+// overlap other rows, which those of two vectors never do.
+bool Call::claims_each_row(const Ragged& rows) const {
+  return rows.table().written && std::ranges::any_of(arrays, [](const ProgramArray& array) {
+           return array.ragged && !array.ragged->table().of_vectors;
+         });
+}
+
+const char* Call::claim_ragged(int id) {
+  const ProgramArray& array = arrays[id];
+  const Ragged& rows = *array.ragged;
+  const auto add = [&](Range addresses, bool written) {
+    if (!addresses.empty())
+      claims_.push_back({static_cast<std::uintptr_t>(addresses.begin), static_cast<std::uintptr_t>(addresses.end),
+                         array.name, written, id});
+  };
+  // A stretch stores no pointers, except by swapping, so a table may lie among the members that it does store.
+  if (!rows.table().in_records)
+    add(rows.table_addresses(), false);
+  for (const ProgramArray& other : arrays)
+    if (const auto holder = reinterpret_cast<Index>(other.holder.address);
+        !intersection({holder, holder + other.holder.size}, rows.table_addresses()).empty())
+      return " has a row that is swapped";
+  if (claims_each_row(rows))
+    rows.for_each_row([&](Index, Index, Range addresses) { add(addresses, true); });
+  return nullptr;
+}
+
+// What some row overlaps, if one of the two is written. The claims are sorted.
+const char* Call::find_rival(const Ragged& rows) const {
+  const bool written = rows.table().written;
+  for (const ProgramArray& other : arrays)
+    if (written && other.ragged && other.ragged != &rows && rows.may_share_vectors(*other.ragged))
+      return other.name;
+  std::vector<Claim> rivals; // Each ends later than those before it.
+  for (const Claim& claim : claims_)
+    if ((written || claim.written) && !intersection(claim.addresses(), rows.extent().addresses).empty() &&
+        (rivals.empty() || claim.end > rivals.back().end))
+      rivals.push_back(claim);
+  if (rivals.empty() || !rows.knows_each_row())
+    return rivals.empty() ? nullptr : rivals[0].name;
+  const Range near{rivals.front().addresses().begin, rivals.back().addresses().end};
+  const char* name = nullptr;
+  rows.for_each_row([&](Index, Index, Range addresses) {
+    if (intersection(addresses, near).empty())
+      return;
+    const auto next = std::ranges::upper_bound(rivals, static_cast<std::uintptr_t>(addresses.begin), {}, &Claim::end);
+    if (next != rivals.end() && next->addresses().begin < addresses.end)
+      name = next->name;
+  });
+  return name;
+}
+
 void Call::claim(const char* name, const char* address, Index size, bool written, int array) {
   const auto begin = reinterpret_cast<std::uintptr_t>(address);
   if (address && size > 0)
@@ -127,16 +206,16 @@ std::string Call::find_overlap() {
   std::ranges::sort(claims_, {}, &Claim::begin);
   Claim furthest{}, last_written{};
   for (const Claim& next : claims_) {
-    if (const Claim& rival = next.written ? furthest : last_written; next.begin < rival.end) {
-      // In a fixed order, so that the reason does not depend on addresses.
-      const bool in_order = std::strcmp(rival.name, next.name) < 0;
-      return quoted((in_order ? rival : next).name) + " overlaps " + quoted((in_order ? next : rival).name);
-    }
+    if (const Claim& rival = next.written ? furthest : last_written; next.begin < rival.end)
+      return overlap_of(rival.name, next.name);
     if (next.end > furthest.end)
       furthest = next;
     if (next.written)
       last_written = next;
   }
+  for (const ProgramArray& array : arrays)
+    if (const char* rival = array.ragged && !claims_each_row(*array.ragged) ? find_rival(*array.ragged) : nullptr)
+      return overlap_of(rival, array.name);
   return {};
 }
 

@@ -120,7 +120,7 @@ class Draft:
                          "for (int q = 0; q < 3; q++) { if (x > 2) return y; x += 1; } return x;",
                          "switch ((int)x & 3) { case 0: return y; case 1: y += 1; break; default: x = 2; } "
                          "return x + y;")
-        form = self.pick("function", "template", "lambda", "functor") if self.is_cxx else "function"
+        form = self.pick("function", *["template", "lambda", "macro", "argument", "functor"] * self.is_cxx)
         signature = f"({number} x, {number} y)"
         if form == "function":
             self.helpers.append(f"static {number} {name}{signature} {{ {body} }}")
@@ -129,6 +129,14 @@ class Draft:
             name += f"<{number}>"
         elif form == "lambda":
             self.declarations.append(f"auto {name} = [&]{signature} -> {number} {{ y += n % 2; {body} }};")
+        elif form == "macro":
+            self.helpers.append(f"#define NAME_{name}(value) auto {name} = value")
+            self.declarations.append(f"NAME_{name}([{self.pick('&', '=')}]{signature} -> {number} "
+                                     f"{{ y += p % 2; x -= n % 2; {body} }});")
+        elif form == "argument":
+            self.helpers.append(f"static {number} {name}_body{signature} {{ {body} }}\n"
+                                f"template <auto Function> {number} {name}{signature} {{ return Function(x, y); }}")
+            name += f"<{name}_body>"
         else:
             self.declarations.append(f"struct {{ int bias; {number} operator(){signature} const "
                                      f"{{ x += bias; {body} }} }} {name}{{m % 3}};")

@@ -9,6 +9,11 @@ from .loops import full_loop, loop, nested
 
 def extreme(draft: Draft, x: str, i: str) -> tuple[str, str]:
     best, where = draft.scalar(start=draft.pick("0", "2", "100")), draft.scalar("int", "-1")
+    return best, contest(draft, x, i, best, where)
+
+
+def contest(draft: Draft, x: str, i: str, best: str, where: str) -> str:
+    """Statements that keep an extreme of `x` in `best`, and perhaps its position in `where`, or nearly do."""
     order, other = draft.pick("<", ">", "<=", ">="), draft.pick("<", ">", "<=", ">=")
     forms = [
         f"if ({x} {order} {best}) {best} = {x};",
@@ -34,7 +39,9 @@ def extreme(draft: Draft, x: str, i: str) -> tuple[str, str]:
         forms += [f"{best} = {function}({best}, {x});"] * 2
     if draft.is_cxx:
         forms += [f"{best} = std::max({best}, {x});", f"{best} = std::min({x}, {best});"] * 2
-    return best, draft.pick(*forms)
+        items = ", ".join(draft.shuffled(best, x, f"2 - {x}"))
+        forms += [f"{best} = std::min({{{items}}});", f"{best} = std::max({{{items}}});"]
+    return draft.pick(*forms)
 
 
 def arithmetic(draft: Draft, x: str, i: str) -> tuple[str, str]:

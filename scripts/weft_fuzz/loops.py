@@ -43,6 +43,9 @@ def loop(draft: Draft, low: str, high: str, stem: str = "i", plain: float = 0.5)
     form = draft.pick("up", "up", "up", "down", "down", "while", "do", "unequal", "live-out")
     if form == "down" and ("unsigned" in kind or kind == "size_t"):
         start = high if "-" not in high else f"({high} > 0 ? {high} : 0)"
+        if low == "0" and kind in ("unsigned", "size_t") and draft.chance(0.6):
+            ending = draft.pick(f"{i} != ({kind})-1", f"{i} < {start}", f"{i} + 1 > 0", f"{i} < ({kind})p")
+            return Loop(i, f"for ({kind} {i} = {start} - 1; {ending}; {i}--) {{")
         return Loop(i, f"for ({kind} {i} = {start}; {i}-- > {low};) {{")
     if form == "down":
         return Loop(i, f"for ({kind} {i} = {high} - 1; {i} >= {low}; {i} -= {step}) {{")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Collection
 
-from . import algorithms, contractions, folds, maps, matrices, nests, programmes, solvers, stencils
+from . import algorithms, contractions, folds, irregular, maps, matrices, nests, programmes, solvers, stencils
 from .draft import REPORT, Draft
 
 FAMILIES: list[Callable[[Draft], str]] = [
@@ -15,7 +15,8 @@ FAMILIES: list[Callable[[Draft], str]] = [
     *[matrices.time_steps] * 2, *[stencils.simulations] * 4, *[solvers.factorisations] * 2, solvers.triangular_solves,
     solvers.line_solves, *[contractions.shaped_products] * 2, contractions.batched_products,
     contractions.semiring_products, contractions.convolutions, contractions.matrix_vector_chains,
-    programmes.shortest_paths, programmes.interval_tables, maps.maths_maps, maps.assignments]
+    programmes.shortest_paths, programmes.interval_tables, maps.maths_maps, maps.assignments, irregular.scatters,
+    irregular.bins, *[irregular.ragged_rows] * 2, irregular.private_sections]
 CXX_FAMILIES = [*FAMILIES, *[algorithms.algorithms] * 3]
 FAMILY_NAMES = sorted({family.__name__ for family in CXX_FAMILIES})
 

@@ -99,17 +99,42 @@ bool works_in_place(const std::vector<const Access*>& input, const std::vector<c
   });
 }
 
-// The columns of a table of rows. Every row in its span is copied as wide as this.
-Interval columns_of(Affine& affine, const isl::set& elements, const Access& sample) {
-  const auto range = range_of(elements, 1);
+// The subscripts of one dimension, or null if they depend on data.
+Interval range_used(Affine& affine, const isl::set& elements, unsigned dimension) {
+  const auto range = range_of(elements, dimension);
   if (!range)
-    throw Refusal{sample.element->location,
-                  "the length of the rows of '" + sample.array()->name + "' is not known before the loops start",
-                  "store the rows in one block"};
+    return {};
   const isl::set used = elements.params();
   const Expr reached = affine.to_expr(used, affine.anything());
   return {select(reached, affine.to_expr(range->first, used), integer(0)),
           select(reached, affine.to_expr(range->second.add_constant(1), used), integer(0))};
+}
+
+// Rows that lie apart are taken as a rectangle if they are used as one: every row in the span is then copied equally
+// wide. Otherwise they are ragged, and each vector's own size or an inspector tells how much of each row exists.
+bool derive_rectangle(Affine& affine, const std::vector<const Access*>& accesses, const Effects& effects,
+                      Stretch& stretch) {
+  const Array& array = accesses[0]->array();
+  const ArrayBinding& binding = *std::ranges::find(stretch.arrays, array, &ArrayBinding::array);
+  isl::set all = accesses[0]->elements();
+  for (const Access* access : accesses)
+    all = all.unite(access->elements()).coalesce();
+  const Interval rows = range_used(affine, all, 0), columns = range_used(affine, all, 1);
+  const bool knows_sizes = binding.row_ends && (binding.holder == ArrayBinding::Holder::Vector || binding.bytes);
+  const bool is_swapped = effects.swapped.contains(array);
+  const auto is_box = [](const isl::set& set) { return box_around(set).is_subset(relaxed(set)); };
+  array->ragged |= !rows.begin || !columns.begin ||
+                   (knows_sizes && !is_swapped && !binding.row_size && !is_box(all) &&
+                    !std::ranges::all_of(accesses, [&](const Access* access) { return is_box(access->elements()); }));
+  if (array->ragged && is_swapped)
+    throw Refusal{accesses[0]->element->location,
+                  "'" + array->name + "' is swapped, and which parts of its rows are used depends on data",
+                  "store the rows in one block"};
+  if (!array->ragged)
+    stretch.columns[array] = columns;
+  else if (knows_sizes)
+    stretch.whole_rows[array] = rows;
+  return !array->ragged;
 }
 
 } // namespace
@@ -154,6 +179,8 @@ void derive_spans(Affine& affine, Stmts body, const std::function<bool(const Stm
         stretch.in_place.emplace_back(input, output);
 
   for (const auto& [array, accesses] : by_array) {
+    if (array->storage == Storage::Rows && !derive_rectangle(affine, accesses, effects, stretch))
+      continue;
     std::vector<Span>& spans = stretch.spans[array];
     std::map<std::pair<bool, bool>, isl::set> parts; // By whether they are flat, and certain.
     for (const Access* access : accesses) {
@@ -184,16 +211,6 @@ void derive_spans(Affine& affine, Stmts body, const std::function<bool(const Stm
           access->certain && (array->storage != Storage::Rows || box_around(elements).is_subset(elements));
       const auto [part, is_new] = parts.try_emplace({access->is_flat(), certain}, elements);
       part->second = is_new ? elements : part->second.unite(elements).coalesce();
-    }
-    if (array->storage == Storage::Rows) {
-      isl::set all = parts.begin()->second;
-      for (const isl::set& part : std::views::values(parts))
-        all = all.unite(part);
-      if (!range_of(all, 0))
-        throw Refusal{accesses[0]->element->location, "which rows of '" + array->name + "' are used depends on data",
-                      "store the rows in one block"};
-      const Interval columns = columns_of(affine, all, *accesses[0]);
-      stretch.columns[array] = columns;
     }
     for (const auto& [kind, elements] : parts) {
       const auto sure = parts.find({kind.first, true});

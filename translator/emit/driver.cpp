@@ -28,6 +28,7 @@ public:
       start += (effects.assigned.contains(var) ? "" : "const ") + declaration + " = scalars." + name + ";\n";
       finish += stretch_.results.contains(var) ? "scalars." + name + " = " + name + ";\n" : "";
     }
+    fields += stretch_.measured.empty() ? "" : "bool weft_ignores_costs = false; // A backend was asked for by name.\n";
     int position = 0;
     std::string distribution;
     for (const Array& array : arrays_of(stretch_)) {
@@ -174,6 +175,8 @@ std::vector<Var> inputs_of(const Stretch& stretch) {
     if (binding.array->storage == Storage::Rows)
       inputs.push_back(binding.array->extents[0]->var);
   }
+  for (const auto& [array, span] : stretch.measured)
+    inputs.insert(inputs.end(), {span.begin->var, span.end->var});
   return inputs;
 }
 

@@ -12,6 +12,21 @@ using Holder = ArrayBinding::Holder;
 
 namespace {
 
+// Leaves one of `parts` shares of each outermost loop. False if some loop's iterations pass on more than `ends`.
+bool share_out(Block& block, const VarSet& ends, const Var& part, const Var& parts) {
+  return std::ranges::all_of(block, [&](Stmt& stmt) {
+    if (!is_loop(stmt))
+      return share_out(stmt.body, ends, part, parts) && share_out(stmt.otherwise, ends, part, parts);
+    const Effects effects = effects_of(stmt);
+    if (stmt.kind != Kind::For || !effects.stored.empty() || !std::ranges::includes(ends, effects.assigned, ById{}))
+      return false;
+    const Expr first = stmt.begin, trips = max(stmt.end - stmt.begin, integer(0));
+    stmt.begin = first + trips * part / parts;
+    stmt.end = first + trips * (Expr(part) + 1) / parts;
+    return true;
+  });
+}
+
 class Entry {
 public:
   Entry(const Stretch& stretch, Records& records)
@@ -42,16 +57,17 @@ public:
               ");\n";
     for (const ArrayBinding& binding : stretch_.arrays)
       text += load_array(binding);
-    for (const Array& array : arrays_of(stretch_))
-      text += "\n" + describe(array);
+    for (const ArrayBinding& binding : stretch_.arrays)
+      text += "\n" + describe(binding.array);
 
     for (const auto& [input, output] : stretch_.in_place)
       if (operands_.contains(input) && operands_.contains(output))
         text += operands_.at(input) + ".may_be(" + operands_.at(output) + ");\n";
 
+    const VarSet late = measured_inputs();
     std::vector<std::string> values;
     for (const Var& var : inputs_of(stretch_))
-      values.push_back(var->type == Type::Bool ? print_(var) + " != 0" : print_(var));
+      values.push_back(late.contains(var) ? "0" : var->type == Type::Bool ? print_(var) + " != 0" : print_(var));
     text += "\nScalars scalars{" + llvm::join(values, ", ") + "};\n";
     for (const ScalarBinding& scalar : stretch_.scalars)
       if (stretch_.results.contains(scalar.var))
@@ -60,7 +76,12 @@ public:
     for (const Input& input : inputs_)
       if (!input.name.empty())
         text += "entry.reads(" + c_string_literal(input.name) + ", " + input.bytes + ");\n";
-    return signature + join_scope() + text + inspect() + "return entry.run(&scalars);\n}\n\n";
+    text += weigh_checks(number(0, Type::F64), false);
+    text += inspect();
+    text += measure();
+    for (const Array& array : arrays_of(stretch_))
+      text += array->storage == Storage::Temporary ? describe(array) : "";
+    return signature + join_scope() + text + "return entry.run(&scalars);\n}\n\n";
   }
 
 private:
@@ -157,6 +178,11 @@ private:
              (is_direct && binding.source.offsets.empty() ? "static_cast<" + pointer_type + ">(" + where + ")"
                                                           : start) +
              (is_constant(binding.origin, 0) ? "" : " + (" + print_(binding.origin) + ")") + ";\n";
+    if (array->ragged) {
+      tables_[array] = "{weft::member(" + start + ", " + std::to_string(binding.row_offset) + "), " +
+                       std::to_string(binding.row_stride) + "}";
+      return "";
+    }
     std::string text =
         "const weft::Rows<" + type + "> " + name + "{" + start + ", " + std::to_string(binding.row_stride) + "};\n";
     text += "const Index " + print_(array->extents[0]) + " = " + print_(columns_of(array).end) + ";\n";
@@ -175,27 +201,74 @@ private:
     return hull.value_or(Interval{integer(0), integer(0)});
   }
 
+  std::string weigh_checks(const Expr& inspection, bool is_shared) {
+    return !stretch_.loop_work
+               ? ""
+               : "if (!entry.repays_checks(" + print_(stretch_.loop_work) + ", " + print_(inspection) +
+                     (is_shared ? ", /*in_parts=*/true" : "") +
+                     "))\nreturn entry.refuse(\"checking the subscripts would cost more than threads gain\");\n";
+  }
+
   std::string inspect() {
-    if (stretch_.inspected.empty())
+    if (stretch_.inspector.empty() && stretch_.inspected.empty())
       return "";
-    std::string text =
-        "if (entry.needs_exact_spans()) { // They depend on data, so the loops that decide them run ahead.\n";
-    for (const Array& array : effects_of(stretch_.inspector).loaded)
-      if (array->storage == Storage::Program)
-        text += "if (!" + print_.names.of(*array) + ")\nreturn entry.refuse(" +
-                c_string_literal("'" + array->name + "' is null") + ");\n";
-    for (const Array& array : effects_of(stretch_.inspector).loaded)
+    ArraySet read = effects_of(stretch_.inspector).loaded;
+    for_each_stmt(stretch_.inspector, [&](const Stmt& stmt) {
+      if (stmt.kind == Kind::NoteRow)
+        read.insert(stmt.array);
+    });
+    std::string text = contains(stretch_.inspector, Kind::NoteRow) ? "{" : "if (entry.needs_exact_spans()) {";
+    text += " // Spans depend on data, so the loops that decide them run ahead.\n";
+    for (const Array& array : read) {
+      if (array->storage == Storage::Program || array->storage == Storage::Rows)
+        text += "if (!" + print_.names.of(*array) + (array->storage == Storage::Rows ? ".table" : "") +
+                ")\nreturn entry.refuse(" + c_string_literal("'" + array->name + "' is null") + ");\n";
       if (stretch_.has_scope && operands_.contains(array))
         text += operands_.at(array) + ".will_be_inspected();\n";
-    VarSet declared;
+    }
+
+    const Var part = make_var("part", Type::Index), parts = make_var("parts", Type::Index);
+    VarSet ends;
+    std::string work;
     for (const auto& [array, span] : stretch_.inspected)
-      if (declared.insert(span.first[0]->var).second)
-        text += "Index " + print_.names.declare(*span.first[0]->var) + " = weft::anywhere.end, " +
+      if (ends.insert(span.first[0]->var).second && ends.insert(span.last[0]->var).second)
+        work += "Index " + print_.names.declare(*span.first[0]->var) + " = weft::anywhere.end, " +
                 print_.names.declare(*span.last[0]->var) + " = weft::anywhere.begin;\n";
-    text += print_(stretch_.inspector);
+    Block shared = stretch_.inspector;
+    const bool is_shared = share_out(shared, ends, part, parts);
+    text += weigh_checks(stretch_.inspector_work, is_shared);
+    const std::string opening = is_shared ? "entry.inspect_in_parts([&](Index " + print_.names.declare(*part) +
+                                                ", Index " + print_.names.declare(*parts) + ") {\n"
+                                          : "";
+    work += print_(is_shared ? shared : stretch_.inspector);
     for (const auto& [array, span] : stretch_.inspected)
-      text += operands_.at(array) + ".was_inspected(" + print_(span.first[0]) + ", " + print_(span.last[0]) + ");\n";
-    return text + "}\n";
+      work += operands_.at(array) + ".was_inspected(" + print_(span.first[0]) + ", " + print_(span.last[0]) +
+              (span.certain ? "" : ", /*certain=*/false") + ");\n";
+    return text + opening + work + (is_shared ? "});\n}\n" : "}\n");
+  }
+
+  // The driver's inputs that are known only after the inspector.
+  [[nodiscard]] VarSet measured_inputs() const {
+    VarSet vars;
+    for (const auto& [array, span] : stretch_.measured)
+      vars.insert({span.begin->var, span.end->var});
+    for (const auto& [array, table] : tables_)
+      vars.insert(array->extents[0]->var);
+    return vars;
+  }
+
+  std::string measure() {
+    std::string text = stretch_.measured.empty() ? "" : "scalars.weft_ignores_costs = entry.ignores_costs();\n";
+    const auto set = [&](const Expr& var, const std::string& value) {
+      text += "[[maybe_unused]] const Index " + print_(var) + " = scalars." + print_(var) + " = " + value + ";\n";
+    };
+    for (const auto& [array, span] : stretch_.measured) {
+      set(span.begin, operands_.at(array) + ".span().begin");
+      set(span.end, operands_.at(array) + ".span().end");
+    }
+    for (const auto& [array, table] : tables_)
+      set(array->extents[0], operands_.at(array) + ".longest_row()");
+    return text;
   }
 
   std::string list(const std::vector<Expr>& values) {
@@ -227,15 +300,19 @@ private:
     const ArraySet group = swap_group(stretch_.body, array);
     const bool stored = std::ranges::any_of(group, [&](const Array& each) { return effects_.stored.contains(each); });
     const std::string name = print_.names.of(*array),
-                      operand = operands_[array] = print_.names.claim(name + "_operand"),
+                      operand = operands_[array] = array->ragged ? name : print_.names.claim(name + "_operand"),
                       label = c_string_literal(array->name);
     const std::string access = stored ? "weft::Access::write" : "weft::Access::read";
     std::string text = "weft::Operand " + operand + " = entry.";
     if (array->storage == Storage::Temporary)
       text += "temporary<" + print_.element_type(array) + ">(" + label + ", " + list(array->extents) + ");\n";
+    else if (array->ragged)
+      text = "auto " + name + " = entry.ragged_rows<" + print_.element_type(array) + ">(" + label + ", " +
+             tables_.at(array) + ", /*of_vectors=*/" + (binding->row_ends ? "true" : "false") + ", /*in_records=*/" +
+             (binding->in_records ? "true, " : "false, ") + access + ");\n";
     else if (array->storage == Storage::Rows)
       text += "rows(" + label + ", " + name + ", " + list({columns_of(array).begin, array->extents[0]}) + ", " +
-              (binding->row_stride > 8 ? "true, " : "false, ") + access + ");\n";
+              (binding->row_ends ? "true, " : "false, ") + access + ");\n";
     else
       text += "array(" + label + ", " + name + ", " + list(array->extents) + ", " + access + ");\n";
     if (!array->fields.empty()) {
@@ -255,6 +332,9 @@ private:
       text += operand + ".lies_within(weft::load<void*>(" + where + "), weft::vector_end(" + where + "));\n";
     else if (binding->bytes)
       text += operand + ".lies_within(" + where + ", weft::member(" + where + ", " + print_(binding->bytes) + "));\n";
+    if (const auto rows = stretch_.whole_rows.find(array); rows != stretch_.whole_rows.end())
+      text += operand + ".uses_whole_vectors(" +
+              (rows->second.begin ? list({rows->second.begin, rows->second.end}) : "weft::anywhere") + ");\n";
     if (effects_.swapped.contains(array))
       text += operand + ".is_held_in(" + where + ", " + (binding->holder == Holder::Vector ? "24" : "8") + ");\n";
     return text;
@@ -267,6 +347,7 @@ private:
   std::string scope_;
   std::vector<Input> inputs_; // Each after the pointers that lead to it.
   std::map<Array, std::string, ById> operands_;
+  std::map<Array, std::string, ById> tables_; // Of the ragged arrays.
 };
 
 } // namespace

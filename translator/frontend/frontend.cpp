@@ -72,10 +72,13 @@ private:
     ir::Options options = marked.options;
     options.exact |= request_.exact;
     std::vector<PlacedStretch> stretches;
-    for (const Instance& instance : marked.instances) {
+    std::vector<Identity> identities;
+    for (const Instance& instance : marked.instances)
+      identities.push_back(identify(*instance.function, &marks));
+    for (const auto& [instance, identity] : llvm::zip(marked.instances, identities)) {
       const Usage& usage = usages_.try_emplace(instance.function, *instance.function, sources_).first->second;
       Cut cut;
-      if (is_recognisable(instance, marked))
+      if (is_recognisable(identity, identities))
         cut =
             cut_into_stretches({ast, marks, *instance.function, usage}, instance.statements, options, request_.compile);
       else
@@ -102,11 +105,8 @@ private:
     translation_.regions.push_back(std::move(region));
   }
 
-  static bool is_recognisable(const Instance& instance, const MarkedRegion& region) {
-    const Identity identity = identify(*instance.function);
-    return llvm::all_of(region.instances, [&](const Instance& other) {
-      return other.function == instance.function || rules_out(identity, identify(*other.function));
-    });
+  static bool is_recognisable(const Identity& identity, const std::vector<Identity>& all) {
+    return llvm::all_of(all, [&](const Identity& other) { return &other == &identity || rules_out(identity, other); });
   }
 
   static bool straddle(const Site& a, const Site& b) {

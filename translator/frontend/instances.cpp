@@ -1,5 +1,7 @@
 #include "frontend/instances.h"
 
+#include "frontend/captures.h"
+
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/ASTLambda.h>
 #include <clang/AST/DeclTemplate.h>
@@ -45,20 +47,61 @@ bool has_name(clang::QualType type) {
                                          : type->isBuiltinType() || type->isAnyComplexType();
 }
 
-unsigned number_of(const clang::CXXRecordDecl& lambda) { return lambda.getLocation().getRawEncoding(); }
+// A function that the end of the file can take the address of.
+bool has_name(const clang::FunctionDecl& function) {
+  const auto* arguments = function.getTemplateSpecializationArgs();
+  const bool is_public = function.getAccess() == clang::AS_none || function.getAccess() == clang::AS_public;
+  const auto* method = dyn_cast<clang::CXXMethodDecl>(&function);
+  return is_public && (method == nullptr || method->isStatic()) && has_name(function.getDeclContext()) &&
+         has_name(function.getReturnType()) &&
+         llvm::all_of(function.parameters(),
+                      [](const clang::ParmVarDecl* each) { return has_name(each->getType()); }) &&
+         (arguments == nullptr ||
+          llvm::all_of(arguments->asArray(), [](const TemplateArgument& each) { return has_name(each); }));
+}
+
+// A type that stands for a lambda's: the place of its text, and the arguments of the templates around it.
+Trait key_of(const clang::CXXRecordDecl& lambda, const Marks& marks) {
+  const clang::SourceManager& sources = lambda.getASTContext().getSourceManager();
+  const clang::SourceLocation spelling = sources.getSpellingLoc(lambda.getLocation());
+  const std::string start = "weft::Tag<weft::value<" + std::to_string(spelling.getRawEncoding()) + ">";
+  std::optional<Trait> key;
+  std::string common; // All instantiations share the text, so the arguments count only if all have names.
+  for (const clang::CXXRecordDecl* closure : llvm::make_first_range(marks.lambdas())) {
+    const auto* function = llvm::dyn_cast_or_null<clang::FunctionDecl>(closure->getParentFunctionOrMethod());
+    if (sources.getSpellingLoc(closure->getLocation()) != spelling || function == nullptr ||
+        function->isDependentContext())
+      continue;
+    Trait own{start, start};
+    for (const Trait& trait : identify(*function, nullptr).traits) {
+      llvm::StringRef inside = trait.inside, outside = trait.outside;
+      if (!inside.consume_front("weft::tag") || !outside.consume_front("weft::tag"))
+        return {start + ">", start + ">"};
+      own = {own.inside + ", weft::Tag" + inside.drop_back(2).str(),
+             own.outside + ", weft::Tag" + outside.drop_back(2).str()};
+    }
+    if (!common.empty() && common != own.inside)
+      return {start + ">", start + ">"};
+    common = own.inside;
+    key = closure == &lambda ? own : key;
+  }
+  return {(key ? key->inside : start) + ">", (key ? key->outside : start) + ">"};
+}
 
 class Identifier {
 public:
-  explicit Identifier(const clang::ASTContext& ast) : ast_(ast), policy_(ast.getPrintingPolicy()) {
+  Identifier(const clang::ASTContext& ast, const Marks* marks)
+      : ast_(ast), marks_(marks), policy_(ast.getPrintingPolicy()) {
     policy_.SuppressUnwrittenScope = true;
   }
 
   void add_type(const std::string& spelling, clang::QualType type) {
     type = type.getCanonicalType();
     const auto* lambda = type.getNonReferenceType()->getAsCXXRecordDecl();
-    if (lambda != nullptr && lambda->isLambda() && lambda->getLocation().isFileID() &&
-        !ast_.getSourceManager().isInSystemHeader(lambda->getLocation())) {
-      identity.traits.push_back({"weft::lambda_tag<" + spelling + ">()", std::to_string(number_of(*lambda)) + "UL"});
+    const clang::LambdaExpr* text = lambda != nullptr && marks_ != nullptr ? marks_->lambda_of(lambda) : nullptr;
+    if (text != nullptr && can_be_edited(*text, ast_.getSourceManager())) {
+      identity.traits.push_back(
+          {"weft::lambda_tag<" + spelling + ">()", "weft::tag<" + key_of(*lambda, *marks_).outside + ">()"});
       identity.numbered_lambdas.push_back(lambda);
     } else if (has_name(type)) {
       identity.traits.push_back({"weft::tag<" + spelling + ">()", "weft::tag<" + name_of(type) + ">()"});
@@ -73,6 +116,9 @@ public:
       return;
     if (argument.getKind() == TemplateArgument::Type)
       return add_type(name, argument.getAsType());
+    if (const auto* value = dyn_cast<clang::NonTypeTemplateParmDecl>(&parameter);
+        value != nullptr && !value->isParameterPack() && !value->getType()->isIntegralOrEnumerationType())
+      return add_constant(name, argument);
     const bool is_type = llvm::isa<clang::TemplateTypeParmDecl>(parameter);
     const llvm::ArrayRef<TemplateArgument> items =
         argument.getKind() == TemplateArgument::Pack ? argument.pack_elements() : argument;
@@ -110,18 +156,40 @@ public:
   Identity identity;
 
 private:
+  // The argument of `template <auto F>`, whose type may differ among instantiations too.
+  void add_constant(const std::string& name, const TemplateArgument& argument) {
+    const clang::QualType type = argument.getNonTypeTemplateArgumentType();
+    if (const auto* record = type->getAsCXXRecordDecl(); record != nullptr && record->isEmpty())
+      return add_type("decltype(" + name + ")", type.withConst());
+    const auto* function = argument.getKind() == TemplateArgument::Declaration
+                               ? dyn_cast<clang::FunctionDecl>(argument.getAsDecl())
+                               : nullptr;
+    std::string value;
+    if (function != nullptr && has_name(*function)) {
+      llvm::raw_string_ostream out(value = "::");
+      function->getNameForDiagnostic(out, policy_, true);
+    } else if (has_name(argument)) {
+      value = "(" + name_of(type) + ")" + llvm::toString(argument.getAsIntegral().extOrTrunc(64), 10, false) + "ULL";
+    }
+    if (value.empty())
+      return identity.traits.push_back({"0UL", ""});
+    identity.traits.push_back({"weft::tag<weft::constant<decltype(" + name + "), " + name + ">>()",
+                               "weft::tag<weft::constant<" + name_of(type) + ", " + value + ">>()"});
+  }
+
   [[nodiscard]] std::string name_of(clang::QualType type) const {
     return clang::TypeName::getFullyQualifiedName(type.getCanonicalType(), ast_, policy_, true);
   }
 
   const clang::ASTContext& ast_;
+  const Marks* marks_;
   clang::PrintingPolicy policy_;
 };
 
 } // namespace
 
-Identity identify(const clang::FunctionDecl& function) {
-  Identifier identifier(function.getASTContext());
+Identity identify(const clang::FunctionDecl& function, const Marks* marks) {
+  Identifier identifier(function.getASTContext(), marks);
   identifier.add_function(function);
   return std::move(identifier.identity);
 }
@@ -133,8 +201,8 @@ bool rules_out(const Identity& identity, const Identity& other) {
   });
 }
 
-std::string numbering_call(const clang::CXXRecordDecl& lambda) {
-  return "weft::numbered<" + std::to_string(number_of(lambda)) + "UL>";
+std::string numbering_call(const clang::CXXRecordDecl& lambda, const Marks& marks) {
+  return "weft::numbered<" + key_of(lambda, marks).inside + ">";
 }
 
 } // namespace weft::frontend

@@ -1,7 +1,7 @@
 // Tells a template's instantiations apart in the rewritten file, where all of them share the text of one call.
 #pragma once
 
-#include <clang/AST/Decl.h>
+#include "frontend/regions.h"
 
 namespace weft::frontend {
 
@@ -16,12 +16,13 @@ struct Identity {
   std::vector<const clang::CXXRecordDecl*> numbered_lambdas; // Their traits rely on `numbering_call`.
 };
 
-Identity identify(const clang::FunctionDecl& function);
+// Without `marks`, the types of lambdas have no name.
+Identity identify(const clang::FunctionDecl& function, const Marks* marks);
 
 // Whether the traits that can be tested prove that a call is not from `other`.
 bool rules_out(const Identity& identity, const Identity& other);
 
 // The function to wrap around a lambda expression, so that its type can be recognised.
-std::string numbering_call(const clang::CXXRecordDecl& lambda);
+std::string numbering_call(const clang::CXXRecordDecl& lambda, const Marks& marks);
 
 } // namespace weft::frontend

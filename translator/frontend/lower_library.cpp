@@ -211,7 +211,8 @@ Value Lowering::vector_method(const clang::CXXMethodDecl* method, const Place& v
   const Place first = load_pointer(vector, type);
   const auto size = [&]() -> ir::Expr {
     if (vector.array)
-      return row_size(vector.array);
+      return name == "at" && !vector.offset && vector.array == first.array ? common_row_size(vector.array)
+                                                                           : row_size(vector, first.array);
     Slot& slot = slot_at(vector);
     if (!slot.number)
       slot.number = program_scalar(vector, ir::Type::Index, size_of(element));

@@ -248,10 +248,9 @@ Place Lowering::decay(const Place& place, QualType array_type) {
     if (!slot.array) {
       slot.array = program_array(place, element, ir::ArrayBinding::Holder::Itself);
       // An array of one element at the end of a struct may stand for a longer one.
-      if (const auto* fixed = ast_.getAsConstantArrayType(array_type); fixed != nullptr && fixed->getZExtSize() > 1 &&
-                                                                       array_type->isConstantSizeType() &&
-                                                                       slot.array->storage == ir::Storage::Program) {
-        slot.array->bounded = true;
+      if (const auto* fixed = ast_.getAsConstantArrayType(array_type);
+          fixed != nullptr && fixed->getZExtSize() > 1 && array_type->isConstantSizeType()) {
+        slot.array->bounded = slot.array->storage == ir::Storage::Program;
         binding_of(slot.array)->bytes = ir::integer(size_of(array_type));
       }
     }

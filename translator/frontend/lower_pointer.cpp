@@ -23,10 +23,9 @@ bool differ_only_in_position(const Place& a, const Place& b) {
 // `type` is a pointer, a reference or a vector.
 Place Lowering::load_pointer(const Place& place, QualType type) {
   if (place.array) {
-    if (place.array->storage != ir::Storage::Rows || place.subscripts.size() != 1)
-      refuse("pointers and vectors inside the elements of an array are not translated",
-             "keep the data in one array for each member");
-    return {.array = place.array, .subscripts = {place.subscripts[0], ir::integer(0)}};
+    const bool is_row = place.array->storage == ir::Storage::Rows && place.subscripts.size() == 1;
+    return {.array = is_row ? place.array : member_rows(place, type),
+            .subscripts = {place.subscripts[0], ir::integer(0)}};
   }
   if (!place.object)
     refuse("memory is used through a null pointer");

@@ -97,11 +97,7 @@ ir::Array Lowering::program_array(const Place& place, QualType element, Holder h
     binding.array = shape_array(place.path, element, ir::Storage::Program);
     binding.array->bounded = holder == Holder::Vector;
   } else {
-    if (in_row->isArrayType() || in_row->isPointerType() || !vector_element(in_row).isNull())
-      refuse("'" + place.path + "' has more than one level of row pointers", "store it in one block");
-    binding.array = shape_array(place.path, in_row, ir::Storage::Rows);
-    binding.array->extents = {ir::make_var(place.path + "_columns", ir::Type::Index)};
-    binding.row_stride = size_of(element);
+    binding.array = shape_rows(binding, element);
   }
   holders_[binding.array] = place;
   stretch_.arrays.push_back(binding);
@@ -125,15 +121,6 @@ ir::Expr Lowering::passed_number(const std::string& name, const std::string& exp
   return ir::cast(ir::Type::Index, var);
 }
 
-ir::Expr Lowering::row_size(const ir::Array& rows) {
-  ir::ArrayBinding& binding = *binding_of(rows);
-  if (binding.holder != Holder::Vector)
-    refuse("the size of a row of '" + rows->name + "' is used");
-  if (!binding.row_size)
-    binding.row_size = ir::make_var(rows->name + "_row_size", ir::Type::Index);
-  return binding.row_size;
-}
-
 ir::ArrayBinding* Lowering::binding_of(const ir::Array& array) {
   const auto found = llvm::find_if(stretch_.arrays, [&](const ir::ArrayBinding& b) { return b.array == array; });
   return found != stretch_.arrays.end() ? &*found : nullptr;
@@ -144,7 +131,7 @@ ir::ArrayBinding* Lowering::binding_of(const ir::Array& array) {
 void Lowering::choose_passing() {
   const ir::ArraySet swapped = ir::effects_of(stretch_.body).swapped;
   for (const ir::Array& array : swapped)
-    if (pinned_.contains(array) || binding_of(array)->row_size)
+    if (pinned_.contains(array) || binding_of(array)->row_size || array->ragged)
       refuse("'" + array->name + "' is swapped, and what it points to has members or rows of its own");
   for (const auto& [var, place] : roots_) {
     if (var == nullptr || around_.function.isTemplateInstantiation() || !around_.usage.is_plain(var, statements_))

@@ -53,6 +53,7 @@ Lowered Lowering::run(const ir::Options& options) {
       stmt.promises.private_sizes.clear();
       return ir::Block{std::move(stmt)};
     });
+  settle_row_sizes();
   choose_passing();
   return std::move(lowered_);
 }

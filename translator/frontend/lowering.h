@@ -150,6 +150,13 @@ private:
   ir::Expr address_of(const ir::Array& array);
   ir::Expr is_non_null(const Place& pointee);
 
+  // lower_rows.cpp
+  ir::Array shape_rows(ir::ArrayBinding& binding, QualType row);
+  ir::Array member_rows(const Place& member, QualType type);
+  ir::Expr row_size(const Place& vector, const ir::Array& rows);
+  ir::Expr common_row_size(const ir::Array& rows);
+  void settle_row_sizes();
+
   // lower_program.cpp
   Place program_variable(const clang::ValueDecl* var);
   Place program_this();
@@ -159,7 +166,6 @@ private:
   ir::Array program_array(const Place& place, QualType element, ir::ArrayBinding::Holder holder);
   ir::Expr passed_number(const std::string& name, const std::string& expression);
   ir::Expr variable_extent(const std::string& array, unsigned depth);
-  ir::Expr row_size(const ir::Array& rows);
   ir::ArrayBinding* binding_of(const ir::Array& array);
   void choose_passing();
   [[nodiscard]] bool is_dead_after(const Place& place) const;
@@ -185,6 +191,8 @@ private:
   std::map<ir::Array, Place, ir::ById> holders_;   // Where the program keeps each array's pointer.
   ir::ArraySet pinned_;                            // Their pointers were used in a way that a swap would outdate.
   std::map<ir::Array, ir::Var, ir::ById> addresses_;
+  std::map<std::pair<unsigned, std::int64_t>, ir::Array> member_rows_; // By the id of their table, and their offset.
+  std::map<ir::Array, ir::Array, ir::ById> row_tables_;                // Vectors of rows, seen as arrays of structs.
   std::pair<unsigned, ir::Promises> collapsed_{}; // How many more nested loops a `collapse` clause covers.
   std::set<std::string> section_names_;           // The variables that size private arrays.
   unsigned exclusive_count_ = 0;

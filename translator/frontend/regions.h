@@ -30,6 +30,7 @@ public:
   [[nodiscard]] const std::vector<Directive>& directives() const { return directives_; }
   // The directives that stand directly before a statement, in source order.
   [[nodiscard]] llvm::ArrayRef<const Directive*> before(const clang::Stmt* statement) const;
+  [[nodiscard]] const auto& lambdas() const { return lambdas_; }
   [[nodiscard]] const clang::LambdaExpr* lambda_of(const clang::CXXRecordDecl* closure) const {
     return lambdas_.lookup(closure);
   }

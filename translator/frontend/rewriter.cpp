@@ -1,5 +1,6 @@
 #include "frontend/rewriter.h"
 
+#include "frontend/captures.h"
 #include "frontend/instances.h"
 #include "ir/c_text.h"
 
@@ -142,7 +143,7 @@ void Rewriter::call_by_instance(const std::vector<const PlacedStretch*>& instanc
   };
   std::string body;
   for (const PlacedStretch* placed : instances) {
-    const Identity identity = identify(*placed->function);
+    const Identity identity = identify(*placed->function, &marks_);
     std::vector<std::string> tests, arguments;
     for (const Trait& trait : identity.traits)
       if (!trait.outside.empty() && (number_lambdas || !trait.inside.starts_with("weft::lambda_tag")))
@@ -150,8 +151,8 @@ void Rewriter::call_by_instance(const std::vector<const PlacedStretch*>& instanc
     for (const clang::CXXRecordDecl* closure :
          number_lambdas ? identity.numbered_lambdas : decltype(identity.numbered_lambdas){})
       if (const clang::LambdaExpr* lambda = marks_.lambda_of(closure)) {
-        edit(lambda->getBeginLoc(), 0, 0, numbering_call(*closure) + "(");
-        edit(sources_.getExpansionLoc(lambda->getEndLoc()).getLocWithOffset(1), 0, 0, ")");
+        edit(sources_.getSpellingLoc(lambda->getBeginLoc()), 0, 0, "(" + numbering_call(*closure, marks_) + "(");
+        edit(sources_.getSpellingLoc(lambda->getEndLoc()).getLocWithOffset(1), 0, 0, "))");
       }
     for (const ir::Argument& argument : placed->lowered.stretch.arguments)
       arguments.push_back(parameter_for(pass(argument), ir::parameter_type(argument)));
@@ -167,18 +168,18 @@ void Rewriter::call_by_instance(const std::vector<const PlacedStretch*>& instanc
 
 void Rewriter::make_captures_explicit(const clang::CXXRecordDecl& closure) {
   const clang::LambdaExpr* lambda = marks_.lambda_of(&closure);
-  std::vector<std::string> captures;
-  for (const clang::LambdaCapture& capture : lambda->implicit_captures())
-    captures.push_back(capture.capturesThis() ? "this"
-                                              : (capture.getCaptureKind() == clang::LCK_ByRef ? "&" : "") +
-                                                    capture.getCapturedVar()->getNameAsString());
+  const std::vector<std::string> captures = implicit_captures(*lambda);
+  if (lambda->getBeginLoc().isMacroID()) { // The list's commas must not separate a macro's arguments.
+    edit(sources_.getSpellingLoc(lambda->getBeginLoc()), 0, 0, "(");
+    edit(sources_.getSpellingLoc(lambda->getEndLoc()).getLocWithOffset(1), 0, 0, ")");
+  }
   // Explicit captures come first among the closure's members, so the list keeps them there.
   const bool has_explicit = lambda->explicit_capture_begin() != lambda->explicit_capture_end();
-  const SourceLocation start = lambda->getCaptureDefaultLoc();
+  const SourceLocation start = sources_.getSpellingLoc(lambda->getCaptureDefaultLoc());
   const SourceLocation comma =
       has_explicit ? clang::Lexer::findNextToken(start, sources_, ast_.getLangOpts())->getLocation() : start;
   edit(start, sources_.getFileOffset(comma) - sources_.getFileOffset(start) + 1, 0, "");
-  edit(lambda->getIntroducerRange().getEnd(), 0, 0,
+  edit(sources_.getSpellingLoc(lambda->getIntroducerRange().getEnd()), 0, 0,
        (has_explicit && !captures.empty() ? ", " : "") + llvm::join(captures, ", "));
 }
 

@@ -1,5 +1,7 @@
 #include "frontend/stretches.h"
 
+#include "frontend/captures.h"
+
 #include <clang/AST/ASTLambda.h>
 
 namespace weft::frontend {
@@ -75,12 +77,10 @@ private:
     if (llvm::all_of(kernels, [](const auto& kernel) { return kernel->sequential; }))
       return llvm::append_range(result.refusals, lowered.stretch.obstacles);
     for (const clang::CXXRecordDecl* closure : lowered.closures)
-      if (has_unsure_layout(*closure) &&
-          (closure->getLocation().isMacroID() || closure->getLambdaCallOperator()->isTemplateInstantiation() ||
-           sources_.isInSystemHeader(closure->getLocation())))
+      if (has_unsure_layout(*closure) && !can_list_captures(*closure, around_.marks))
         throw ir::Refusal{location_of(sources_, statements[0]->getBeginLoc()),
-                          "a lambda in a template or macro captures by default", "list what it captures",
-                          location_of(sources_, closure->getLocation()), "the lambda is here"};
+                          "a lambda in a template or macro captures by default, and no one list can replace that",
+                          "list what it captures", location_of(sources_, closure->getLocation()), "the lambda is here"};
     const std::optional<Site> site = site_of(statements, around_.ast, around_.marks);
     if (!site)
       throw ir::Refusal{location_of(sources_, statements.front()->getBeginLoc()),
@@ -101,13 +101,6 @@ private:
 };
 
 } // namespace
-
-bool has_unsure_layout(const clang::CXXRecordDecl& closure) {
-  return closure.getLambdaCaptureDefault() != clang::LCD_None &&
-         (closure.capture_size() > 1 || llvm::any_of(closure.captures(), [](const clang::LambdaCapture& capture) {
-            return capture.capturesVariable() && capture.getCapturedVar()->getType().isConstQualified();
-          }));
-}
 
 Cut cut_into_stretches(const Surroundings& surroundings, Statements statements, const ir::Options& options,
                        const std::function<void(ir::Stretch&)>& compile) {

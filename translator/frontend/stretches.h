@@ -18,9 +18,6 @@ struct Cut {
   std::vector<ir::Refusal> refusals; // In source order.
 };
 
-// Whether compilers may disagree on the closure's members, unless its captures are made explicit.
-bool has_unsure_layout(const clang::CXXRecordDecl& closure);
-
 Cut cut_into_stretches(const Surroundings& surroundings, Statements statements, const ir::Options& options,
                        const std::function<void(ir::Stretch&)>& compile);
 

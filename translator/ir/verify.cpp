@@ -66,6 +66,8 @@ void verify(const Stretch& stretch) {
   for (const ArrayBinding& array : stretch.arrays)
     if (array.row_size)
       visible.insert(array.row_size);
+  for (const auto& [array, span] : stretch.measured)
+    visible.insert({span.begin->var, span.end->var});
   verify_block(stretch.body, visible);
   for (const auto& [array, span] : stretch.inspected)
     visible.insert({span.first[0]->var, span.last[0]->var});

@@ -15,6 +15,8 @@ VarSet variables_used(const Stretch& stretch, const Effects& effects) {
   used.insert(effects.assigned.begin(), effects.assigned.end());
   used.merge(effects_of(stretch.inspector).read);
   std::vector<Expr> exprs = {stretch.total_work, stretch.launches};
+  if (stretch.loop_work)
+    exprs.insert(exprs.end(), {stretch.loop_work, stretch.inspector_work});
   for (const auto& kernel : kernels_of(stretch.body))
     exprs.insert(exprs.end(), kernel->scalars.begin(), kernel->scalars.end());
   for (const Check& check : stretch.checks)
@@ -29,6 +31,9 @@ VarSet variables_used(const Stretch& stretch, const Effects& effects) {
   }
   for (const auto& [array, columns] : stretch.columns)
     exprs.insert(exprs.end(), {columns.begin, columns.end});
+  for (const auto& [array, rows] : stretch.whole_rows)
+    if (rows.begin)
+      exprs.insert(exprs.end(), {rows.begin, rows.end});
   for (const ArrayBinding& binding : stretch.arrays)
     exprs.push_back(binding.origin);
   for (const Expr& expr : exprs)

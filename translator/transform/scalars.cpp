@@ -145,6 +145,27 @@ void remove_dead_code(Block& block, VarSet live_after) {
   sweep(block, std::move(live_after), named, arrays);
 }
 
+void spell_out_subscripts(Block& block) {
+  Effects changes = effects_of(block);
+  for_each_stmt(block, [&](const Stmt& stmt) { // The block's own variables and arrays too.
+    if (stmt.target && stmt.target->var)
+      changes.assigned.insert(stmt.target->var);
+    else if (stmt.target)
+      changes.stored.insert(stmt.target->array);
+  });
+  Substitution values;
+  for_each_stmt(block, [&](const Stmt& stmt) {
+    if (stmt.kind != Kind::Declare || !stmt.var->temporary || is_real(stmt.var->type) ||
+        changes.assigned.contains(stmt.var) || changes.changes(stmt.value))
+      return;
+    if (const Expr value = rewrite(stmt.value, substituting(values)); node_count(value) <= 40)
+      values[stmt.var] = value;
+  });
+  const Rewrite spell_out = substituting(values);
+  rewrite(block, [&](const Expr& node) { return node->array ? rewrite(node, spell_out) : node; });
+  remove_dead_code(block, changes.assigned);
+}
+
 Block slice(Block block, VarSet wanted, ArraySet arrays) {
   ArraySet own;
   for_each_stmt(block, [&](const Stmt& stmt) {
@@ -153,10 +174,10 @@ Block slice(Block block, VarSet wanted, ArraySet arrays) {
   });
   const auto defines_wanted = [&](const Stmt& stmt) {
     const Var var = stmt.kind == Kind::Declare ? stmt.var : stmt.target ? stmt.target->var : nullptr;
-    const Array array = stmt.target ? stmt.target->array : stmt.kind != Kind::Swap ? stmt.array : nullptr;
-    return (var && wanted.contains(var)) || (array && arrays.contains(array));
+    const Array array = stmt.kind == Kind::DeclareArray ? stmt.array : stmt.target ? stmt.target->array : nullptr;
+    return stmt.kind == Kind::NoteRow || (var && wanted.contains(var)) || (array && arrays.contains(array));
   };
-  for (std::size_t before = 0; before != wanted.size() + arrays.size();) {
+  for (std::optional<std::size_t> before; before != wanted.size() + arrays.size();) {
     before = wanted.size() + arrays.size();
     for_each_stmt(block, [&](const Stmt& stmt) {
       for (const Expr& input : any_stmt(stmt, defines_wanted) ? inputs_of(stmt) : std::vector<Expr>{})

@@ -1,7 +1,8 @@
 // Decides which loops become kernels. Each loop, outermost first, gets the first of these that works:
-// a matrix product; a factorisation in blocks; parallel as written; with private scratch arrays; split into several
-// loops; with an inner parallel loop moved out; as a reduction into an array; as a scan. Otherwise it stays in the
-// driver, around its inner loops, unless blocks of it, a new outer loop or a wavefront gives larger kernels.
+// a matrix product; a factorisation in blocks; parallel as written; with private scratch arrays; with bins for each
+// block of iterations; split into several loops; with an inner parallel loop moved out; as a reduction into an array;
+// as a scan; as a scatter that is checked first. Otherwise it stays in the driver, around its inner loops, unless
+// blocks of it, a new outer loop or a wavefront gives larger kernels.
 #include "analysis/contractions.h"
 #include "analysis/cost.h"
 #include "analysis/guard.h"
@@ -9,6 +10,7 @@
 #include "transform/closure.h"
 #include "transform/distribute.h"
 #include "transform/fuse.h"
+#include "transform/indirect.h"
 #include "transform/inspector.h"
 #include "transform/passes.h"
 #include "transform/products.h"
@@ -42,6 +44,12 @@ struct Service {
   [[nodiscard]] bool is_poor() const { return launch_depth >= never || (launch_depth >= 2 && thin); }
 };
 
+// A branch between a loop's parallel form and the loop itself.
+bool has_fallback(const Stmt& stmt) {
+  return stmt.otherwise.size() == 1 && stmt.otherwise[0].kind == Kind::For &&
+         stmt.otherwise[0].location.encoding == stmt.location.encoding && contains(stmt.body, Kind::Launch);
+}
+
 void rate(Stmts stmts, int around, int deepest, Service& service) {
   for (const Stmt& stmt : stmts) {
     if (around + loop_depth(stmt) < deepest)
@@ -55,7 +63,8 @@ void rate(Stmts stmts, int around, int deepest, Service& service) {
     else if (is_loop(stmt) && !contains(stmt, Kind::Launch) && effects_of(stmt).uses_memory())
       service.launch_depth = Service::never;
     rate(stmt.body, around + (is_loop(stmt) ? 1 : 0), deepest, service);
-    rate(stmt.otherwise, around, deepest, service);
+    if (!has_fallback(stmt))
+      rate(stmt.otherwise, around, deepest, service);
   }
 }
 
@@ -94,9 +103,33 @@ Block by_target(Block device, Block cpu, Location location) {
   return result;
 }
 
+// The loops, by location, that gain nothing on a CPU unless a condition holds.
+using Doubts = std::map<unsigned, Expr>;
+
+// The work from which a call can gain.
+Expr promising_work(Block body, const Block& driver, const Doubts& doubts) {
+  const VarSet unknown = defined_in(body);
+  const Expr all = work_of(body, unknown, true);
+  std::set<unsigned> chosen;
+  Expr any_pays = boolean(false);
+  for_each_stmt(driver, [&](const Stmt& stmt) {
+    if (const auto doubt = doubts.find(stmt.location.encoding); doubt != doubts.end() && has_fallback(stmt)) {
+      chosen.insert(doubt->first);
+      any_pays = either(any_pays, doubt->second);
+    }
+  });
+  if (chosen.empty())
+    return all;
+  expand(body, [&](Stmt stmt) {
+    return stmt.kind == Kind::For && chosen.contains(stmt.location.encoding) ? Block{} : Block{std::move(stmt)};
+  });
+  return select(any_pays, all, work_of(body, unknown, true));
+}
+
 class Scheduler {
 public:
-  Scheduler(Stretch& stretch, bool may_reorder) : stretch_(stretch), may_reorder_(may_reorder) {}
+  Scheduler(Stretch& stretch, bool may_reorder, Doubts& doubts)
+      : stretch_(stretch), doubts_(doubts), may_reorder_(may_reorder) {}
 
   // For the program's own blocks. Those that were rearranged have been split for a reason.
   Block place_fusing(const Setting& setting, const Block& block) {
@@ -172,6 +205,8 @@ private:
     if (std::optional<Block> placed = place_dependent(setting, loop, verdict))
       return *placed;
     Block inner = {place_inside(setting, loop)};
+    if (std::optional<Attempt> attempt = as_scatter(setting, loop, verdict, stretch_))
+      return with_fallback(std::move(*attempt), std::move(inner), loop.location);
     if (const std::optional<Stmt> closure =
             may_reorder_ ? as_blocked_closure(setting, loop, block_size(true), stretch_) : std::nullopt)
       return by_target(std::move(inner),
@@ -218,6 +253,15 @@ private:
     return result;
   }
 
+  Block with_fallback(Attempt attempt, Block fallback, Location location) {
+    if (!contains(fallback, Kind::Launch))
+      doubts_[location.encoding] = attempt.may_pay;
+    Block result = std::move(attempt.preparation);
+    result.push_back(if_then(attempt.applies, std::move(attempt.parallel), std::move(fallback)));
+    result.back().location = location;
+    return result;
+  }
+
   // Ways to run the loop itself in parallel.
   std::optional<Block> place_dependent(const Setting& setting, const Stmt& loop, const Verdict& verdict) {
     if (verdict.carried.empty() && !verdict.shared.empty())
@@ -231,6 +275,9 @@ private:
             loop_depth(loop) == 1 || !verdict.obstacle ? promote_elements(setting, loop) : std::nullopt)
       if (Block result = place_reordered(setting, *promoted); launches_outside_loops(result))
         return result;
+
+    if (std::optional<Attempt> attempt = as_bins(setting, loop, verdict, stretch_))
+      return with_fallback(std::move(*attempt), {place_inside(setting, loop)}, loop.location);
 
     // Adding into a vector reads a matrix once, but on a GPU it would take atomics, whose order varies.
     const Model model(setting.affine, loop, setting.context);
@@ -310,6 +357,7 @@ private:
   }
 
   Stretch& stretch_;
+  Doubts& doubts_;
   bool may_reorder_;
   bool may_hoist_ = may_reorder_;
 };
@@ -336,11 +384,12 @@ void schedule(Affine& affine, Stretch& stretch) {
   const Setting setting{affine, stretch.options, affine.anything()};
   const Block original = stretch.body;
   Block driver;
+  Doubts doubts;
   try {
-    driver = Scheduler(stretch, true).place_fusing(setting, original);
+    driver = Scheduler(stretch, true, doubts).place_fusing(setting, original);
   } catch (const isl::exception&) { // Out of budget: take the loops in their own order.
     affine.renew_budget();
-    driver = Scheduler(stretch, false).place_fusing(setting, original);
+    driver = Scheduler(stretch, false, doubts).place_fusing(setting, original);
   }
   affine.renew_budget();
   std::set<unsigned> served;
@@ -361,16 +410,20 @@ void schedule(Affine& affine, Stretch& stretch) {
       stretch.remarks.push_back(
           {stmt.location, "runs in order around its kernels, while the data stays where they run"});
   });
+  for (const auto& kernel : kernels_of(driver)) // A loop may stand in the driver too, as its own fallback.
+    for_each_stmt(kernel->loop, [&](const Stmt& stmt) { driver_tests.erase(stmt.value ? &*stmt.value : nullptr); });
   const auto in_driver = [&](const Stmt& stmt) {
     return stmt.value && driver_tests.contains(&*stmt.value) && loop_depth(stmt) > 0;
   };
   derive_spans(affine, original, in_driver, stretch);
   limit_spans_to_sections(original, stretch);
-  const VarSet unknown = defined_in(original);
-  stretch.total_work = work_of(original, unknown, true);
+  stretch.total_work = promising_work(original, driver, doubts);
   stretch.launches = launches_of(driver, defined_in(driver));
   stretch.body = std::move(driver);
   add_inspector(original, in_driver, stretch);
+  if (!stretch.measured.empty() ||
+      std::ranges::any_of(stretch.arrays, [](const ArrayBinding& each) { return each.array->ragged; }))
+    stretch.loop_work = work_of(original, defined_in(original), false);
 }
 
 } // namespace weft::transform

@@ -1,6 +1,7 @@
 // An inspector starts as a slice of the whole nest. This pass finds the same first and last elements with less work. A
 // loop that a subscript follows evenly is tried at one end. Any other becomes a SIMD search for the range of the part
 // of the subscript that it changes, and moves out of the loops that it does not depend on.
+#include "analysis/cost.h"
 #include "analysis/polynomial.h"
 #include "transform/passes.h"
 #include "transform/scalars.h"
@@ -265,6 +266,16 @@ private:
   Levels searches_;
 };
 
+// Noting a row is a call of the runtime.
+Expr work_of_inspector(Block inspector) {
+  constexpr std::size_t statements_in_note = 20;
+  expand(inspector, [](Stmt stmt) {
+    return stmt.kind == Kind::NoteRow ? Block(statements_in_note, declare(make_var("row", Type::Index), integer(0)))
+                                      : Block{std::move(stmt)};
+  });
+  return analysis::work_of(inspector, defined_in(inspector), false);
+}
+
 } // namespace
 
 void shorten_inspector(Stretch& stretch) {
@@ -272,6 +283,8 @@ void shorten_inspector(Stretch& stretch) {
   for (const auto& [array, span] : stretch.inspected)
     extremes.insert({span.first[0]->var, span.last[0]->var});
   Shortener(extremes).shorten(stretch.inspector);
+  if (stretch.loop_work)
+    stretch.inspector_work = work_of_inspector(stretch.inspector);
 }
 
 } // namespace weft::transform

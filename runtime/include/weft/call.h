@@ -69,29 +69,30 @@ static __inline__ void weft_use_bytes(struct weft_scope* scope, unsigned long ad
 /* A region in a template has one call, which picks the driver of its instantiation by these tags. */
 namespace weft {
 template <unsigned long long> struct value {};
+template <class Type, Type> struct constant {};
 template <class...> struct Tag {
   static char id;
 };
 template <class... Types> char Tag<Types...>::id;
 template <class... Types> inline unsigned long tag() { return reinterpret_cast<unsigned long>(&Tag<Types...>::id); }
 
-/* A lambda's type has no name, so numbered<N>(lambda) records a number for it at start-up. */
+/* A lambda's type has no name, so numbered<Key>(lambda) gives it the tag of another type at start-up. */
 template <class Lambda> struct Lambdas {
   static unsigned long number;
-  template <unsigned long Number> struct Record {
+  template <class Key> struct Record {
     static const unsigned long done;
   };
 };
 template <class Lambda> unsigned long Lambdas<Lambda>::number;
 template <class Lambda>
-template <unsigned long Number>
-const unsigned long Lambdas<Lambda>::Record<Number>::done = (Lambdas<Lambda>::number = Number);
+template <class Key>
+const unsigned long Lambdas<Lambda>::Record<Key>::done = (Lambdas<Lambda>::number = tag<Key>());
 template <class Lambda> struct Lambdas<const Lambda> : Lambdas<Lambda> {};
 template <class Lambda> struct Lambdas<Lambda&> : Lambdas<Lambda> {};
 template <class Lambda> struct Lambdas<Lambda&&> : Lambdas<Lambda> {};
 template <class Lambda> inline unsigned long lambda_tag() { return Lambdas<Lambda>::number; }
-template <unsigned long Number, class Lambda> constexpr Lambda numbered(Lambda lambda) {
-  return static_cast<void>(&Lambdas<Lambda>::template Record<Number>::done), static_cast<Lambda&&>(lambda);
+template <class Key, class Lambda> constexpr Lambda numbered(Lambda lambda) {
+  return static_cast<void>(&Lambdas<Lambda>::template Record<Key>::done), static_cast<Lambda&&>(lambda);
 }
 } // namespace weft
 #endif

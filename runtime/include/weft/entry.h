@@ -79,8 +79,9 @@ public:
   void may_touch_anything();
   // The entry is about to read elements, so they must be current in the program's memory.
   void will_be_inspected();
-  // The stretch uses elements from `first` to `last` and no others, whatever was estimated before.
-  void was_inspected(Index first, Index last);
+  // The stretch uses elements from `first` to `last` and no others, whatever was estimated before. Each part of
+  // an inspector says so for its own share. Unless it is `certain`, the two might not exist.
+  void was_inspected(Index first, Index last, bool certain = true);
   // The array's object, to which the span is clipped. An array with `may_touch` elements outside both this object
   // and what it `touches` is never copied: the call stays on this process's CPU, and is not verified.
   void lies_within(const void* begin, const void* end);
@@ -89,11 +90,21 @@ public:
   // The driver swaps this array, whose pointer the program keeps in these bytes (a pointer, a whole vector).
   // After the run, each holder has the bytes of the holder of the array that its handle names.
   void is_held_in(void* holder, std::size_t bytes);
+  // The span as the guard will see it.
+  [[nodiscard]] Range span() const;
+
+  // These three are for ragged rows. The first comes after `lies_within`, and the last after every use.
+  void uses_whole_vectors(Range rows);
+  void uses(Index row, Range columns);
+  // The array's extent on devices and other ranks, where every row is padded to it.
+  Index longest_row();
 
 private:
   Call& call_;
   int id_;
 };
+
+template <class T> struct RaggedRows : Rows<T>, Operand {};
 
 class Entry {
 public:
@@ -114,6 +125,12 @@ public:
     return add_rows(add(name, rows.table, rows.stride, sizeof(T), element_type<T>(), {columns.end}, access), columns,
                     row_ends);
   }
+  // Rows of any lengths. `in_records` says that the table's entries are members of an array's elements.
+  template <class T>
+  RaggedRows<T> ragged_rows(const char* name, Rows<T> rows, bool of_vectors, bool in_records, Access access) {
+    return {rows, add_ragged(add(name, rows.table, rows.stride, sizeof(T), element_type<T>(), {1}, access), of_vectors,
+                             in_records)};
+  }
   // An array that lives only for this call.
   template <class T> Operand temporary(const char* name, Element extents) {
     return add_temporary(name, sizeof(T), element_type<T>(), extents);
@@ -129,6 +146,15 @@ public:
 
   // Whether the spans so far are too rough: they seem to overlap, or would keep the data from being copied.
   [[nodiscard]] bool needs_exact_spans();
+
+  // Calls `inspector(part, parts)` for each part, on as many threads as the call will use.
+  template <class Inspector> void inspect_in_parts(Inspector inspector) {
+    inspect(&inspector, [](void* self, Index part, Index parts) { (*static_cast<Inspector*>(self))(part, parts); });
+  }
+  // Whether threads would make up for an inspection of so many operations, and for the guard's scan of ragged rows.
+  [[nodiscard]] bool repays_checks(double loops, double inspection, bool in_parts = false) const;
+  // Whether a backend was asked for by name, which turns the cost model off.
+  [[nodiscard]] bool ignores_costs() const;
 
   // An assumption does not hold. Notes the reason for WEFT_STATS, and returns WEFT_RUN_ORIGINAL.
   int refuse(const char* reason);
@@ -147,6 +173,8 @@ private:
   Operand add(const char* name, const void* start, Index row_stride, std::size_t size, Type type, Element extents,
               Access access);
   Operand add_rows(Operand operand, Range columns, bool row_ends);
+  Operand add_ragged(Operand operand, bool of_vectors, bool in_records);
+  void inspect(void* inspector, void (*run)(void*, Index, Index));
   Operand add_temporary(const char* name, std::size_t size, Type type, Element extents);
   void add_result(const char* name, void* address, const void* result, std::size_t size, Type type);
 

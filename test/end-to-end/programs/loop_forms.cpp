@@ -75,6 +75,45 @@ static void private_sections(int n, int depth, const double* in, double* out, in
   DIGEST("private table", out, n);
 }
 
+static double halve(double x) { return x / 2; }
+static float halve(float x) { return x; }
+template <int Offset> double shift(double x) { return x + Offset; }
+
+template <auto Function> void apply(int n, double* values) {
+#pragma weft
+  for (int i = 0; i < n; i++)
+    values[i] = Function(values[i]);
+  DIGEST("function as argument", values, n);
+}
+
+template <auto Amount> void add(int n, double* values) {
+#pragma weft
+  for (int i = 0; i < n; i++)
+    values[i] += Amount * sizeof Amount;
+  DIGEST("number as argument", values, n);
+}
+
+template <class Body> void for_all(int n, Body body) {
+#pragma weft
+  for (int i = 0; i < n; i++)
+    body(i);
+}
+
+template <class T> void captured_in_template(int n, T factor, const double* in, double* out) {
+  for_all(n, [&](int i) { out[i] += factor * in[i]; });
+  DIGEST("lambda in a template", out, n);
+}
+
+#define ONCE(statement) statement
+#define FORWARDED(statement) ONCE(statement)
+#define ADD_TO_OUT(count) for_all(count, [=](int i) { out[i] += in[i]; })
+
+static void captured_in_macros(int n, const double* in, double* out) {
+  FORWARDED(for_all(n, [&](int i) { out[i] = in[i] - 3 * out[i] + n; }));
+  ADD_TO_OUT(n / 2);
+  DIGEST("lambdas in macros", out, n);
+}
+
 int main() {
   constexpr int n = 157;
   std::vector<double> in(n), out(n);
@@ -84,6 +123,14 @@ int main() {
   for (const size_t count : {n, 1, 0})
     for (const size_t start : {100, n})
       descending(count, start, in.data(), out.data());
+  apply<static_cast<double (*)(double)>(halve)>(n, out.data());
+  apply<static_cast<float (*)(float)>(halve)>(n, out.data());
+  apply<shift<3>>(n, out.data());
+  add<2>(n, out.data());
+  add<2L>(n, out.data());
+  captured_in_template(n, 2, in.data(), out.data());
+  captured_in_template(n, 0.5, in.data(), out.data());
+  captured_in_macros(n, in.data(), out.data());
   std::vector<int> stack(7);
   private_sections(n, 6, in.data(), out.data(), stack.data());
 }

@@ -137,7 +137,8 @@ double other_candidate(int n, const double* a, double m) {
 
 // A bin's count is used before it is final.
 // CHECK-LABEL: // ranks_in_bins,
-// CHECK-NOT: // kernel
+// CHECK: // kernel: a check for collisions in 'counts'
+// CHECK-NOT: sums into counts{{$}}
 void ranks_in_bins(int n, const unsigned char* a, int* counts, int* rank) {
 #pragma weft
   for (int i = 0; i < n; i++)

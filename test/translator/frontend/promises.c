@@ -2,7 +2,7 @@
 // RUN: %weft --print-after=schedule %s | FileCheck %s
 
 // CHECK-LABEL: // no_promise,
-// CHECK-NOT: // kernel
+// CHECK: // kernel: a check for collisions
 void no_promise(int n, const int* p, double* a) {
 #pragma weft
   for (int i = 0; i < n; i++)
@@ -10,7 +10,7 @@ void no_promise(int n, const int* p, double* a) {
 }
 
 // CHECK-LABEL: // clause,
-// CHECK: // kernel
+// CHECK: // kernel: a parallel loop
 void clause(int n, const int* p, double* a) {
 #pragma weft independent
   for (int i = 0; i < n; i++)
@@ -18,7 +18,7 @@ void clause(int n, const int* p, double* a) {
 }
 
 // CHECK-LABEL: // openmp,
-// CHECK: // kernel
+// CHECK: // kernel: a parallel loop
 void openmp(int n, const int* p, double* a) {
 #pragma weft
 #pragma omp parallel for schedule(static)
@@ -27,7 +27,7 @@ void openmp(int n, const int* p, double* a) {
 }
 
 // CHECK-LABEL: // openacc,
-// CHECK: // kernel
+// CHECK: // kernel: a parallel loop
 void openacc(int n, const int* p, double* a) {
 #pragma weft
 #pragma acc loop independent
@@ -36,7 +36,7 @@ void openacc(int n, const int* p, double* a) {
 }
 
 // CHECK-LABEL: // openacc_seq,
-// CHECK-NOT: // kernel
+// CHECK: // kernel: a check for collisions
 void openacc_seq(int n, const int* p, double* a) {
 #pragma weft
 #pragma acc parallel loop seq
@@ -46,7 +46,7 @@ void openacc_seq(int n, const int* p, double* a) {
 
 // A critical section says that iterations do share something.
 // CHECK-LABEL: // critical,
-// CHECK-NOT: // kernel
+// CHECK: // kernel: a check for collisions
 void critical(int n, const int* p, double* a) {
 #pragma weft
 #pragma omp parallel for
