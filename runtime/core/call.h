@@ -55,10 +55,11 @@ public:
   std::vector<Array> handles;
   std::vector<Bytes> scalars;
   std::vector<Result> results;
-  std::deque<Ragged> ragged; // For the ragged arrays in turn, and spare ones from earlier calls.
-  std::mutex findings;       // Guards what the parts of an inspector report.
-  bool overflowed = false;   // An element's address does not fit an Index.
-  bool copyable = true;      // Every element of every span exists.
+  std::deque<Ragged> ragged;     // For the ragged arrays in turn, and spare ones from earlier calls.
+  std::mutex findings;           // Guards what the parts of an inspector report.
+  bool overflowed = false;       // An element's address does not fit an Index.
+  bool has_passed_guard = false; // The spans are final and checked.
+  bool copyable = true;          // Every element of every span exists.
 
   // Fixes each span, and checks that nothing written overlaps anything else. Returns why not, or an empty string.
   std::string check_guard();

@@ -73,7 +73,7 @@ void swap_holders(Call& call) {
 }
 
 int run_checked(Call& call, void* scalars) {
-  if (const std::string refusal = call.check_guard(); !refusal.empty()) {
+  if (const std::string refusal = call.has_passed_guard ? "" : call.check_guard(); !refusal.empty()) {
     count_refusal(*call.stretch, refusal);
     return WEFT_RUN_ORIGINAL;
   }
@@ -137,7 +137,7 @@ void Call::recycle(Call* call) {
   call->handles.clear();
   call->scalars.clear();
   call->results.clear();
-  call->overflowed = false;
+  call->overflowed = call->has_passed_guard = false;
   delete spare_call.exchange(call);
 }
 
@@ -222,6 +222,7 @@ Operand Entry::add(const char* name, const void* start, Index row_stride, std::s
                    Access access) {
   if (extents.size() >= max_dimensions)
     fail("internal error: an array has too many dimensions");
+  call_->has_passed_guard = false;
   ProgramArray& array = call_->arrays.emplace_back(ProgramArray{name, static_cast<const char*>(start), row_stride});
   Layout& layout = call_->layouts.emplace_back();
   layout.element_size = static_cast<Index>(size);
@@ -271,7 +272,7 @@ void Entry::inspect(void* inspector, void (*run)(void*, Index, Index)) {
 }
 
 bool Entry::repays_checks(double loops, double inspection, bool in_parts) const {
-  if (ignores_costs() || may_leave_process(*call_))
+  if (ignores_costs() || residence_of(call_->scope) || may_leave_process(*call_))
     return true;
   const double threads = machine().threads;
   double scans = 0, row_size = 0;
@@ -304,8 +305,10 @@ void Entry::add_result(const char* name, void* address, const void* result, std:
 }
 
 bool Entry::needs_exact_spans() {
-  return !call_->check_guard().empty() ||
-         (!call_->copyable && (settings().verify || residence_of(call_->scope) || may_leave_process(*call_)));
+  call_->has_passed_guard =
+      call_->check_guard().empty() &&
+      (call_->copyable || !(settings().verify || residence_of(call_->scope) || may_leave_process(*call_)));
+  return !call_->has_passed_guard;
 }
 
 int Entry::refuse(const char* reason) {

@@ -12,21 +12,6 @@ using Holder = ArrayBinding::Holder;
 
 namespace {
 
-// Leaves one of `parts` shares of each outermost loop. False if some loop's iterations pass on more than `ends`.
-bool share_out(Block& block, const VarSet& ends, const Var& part, const Var& parts) {
-  return std::ranges::all_of(block, [&](Stmt& stmt) {
-    if (!is_loop(stmt))
-      return share_out(stmt.body, ends, part, parts) && share_out(stmt.otherwise, ends, part, parts);
-    const Effects effects = effects_of(stmt);
-    if (stmt.kind != Kind::For || !effects.stored.empty() || !std::ranges::includes(ends, effects.assigned, ById{}))
-      return false;
-    const Expr first = stmt.begin, trips = max(stmt.end - stmt.begin, integer(0));
-    stmt.begin = first + trips * part / parts;
-    stmt.end = first + trips * (Expr(part) + 1) / parts;
-    return true;
-  });
-}
-
 class Entry {
 public:
   Entry(const Stretch& stretch, Records& records)
@@ -76,7 +61,9 @@ public:
     for (const Input& input : inputs_)
       if (!input.name.empty())
         text += "entry.reads(" + c_string_literal(input.name) + ", " + input.bytes + ");\n";
-    text += weigh_checks(number(0, Type::F64), false);
+    if (!stretch_.measured.empty() ||
+        llvm::any_of(stretch_.arrays, [](const auto& each) { return each.array->ragged; }))
+      text += weigh_checks(number(0, Type::F64), false);
     text += inspect();
     text += measure();
     for (const Array& array : arrays_of(stretch_))
@@ -202,11 +189,9 @@ private:
   }
 
   std::string weigh_checks(const Expr& inspection, bool is_shared) {
-    return !stretch_.loop_work
-               ? ""
-               : "if (!entry.repays_checks(" + print_(stretch_.loop_work) + ", " + print_(inspection) +
-                     (is_shared ? ", /*in_parts=*/true" : "") +
-                     "))\nreturn entry.refuse(\"checking the subscripts would cost more than threads gain\");\n";
+    return "if (!entry.repays_checks(" + print_(stretch_.loop_work) + ", " + print_(inspection) +
+           (is_shared ? ", /*in_parts=*/true" : "") +
+           "))\nreturn entry.refuse(\"checking the subscripts would cost more than threads gain\");\n";
   }
 
   std::string inspect() {
@@ -227,20 +212,19 @@ private:
         text += operands_.at(array) + ".will_be_inspected();\n";
     }
 
-    const Var part = make_var("part", Type::Index), parts = make_var("parts", Type::Index);
+    const Var &part = stretch_.inspector_part, &parts = stretch_.inspector_parts;
     VarSet ends;
     std::string work;
     for (const auto& [array, span] : stretch_.inspected)
       if (ends.insert(span.first[0]->var).second && ends.insert(span.last[0]->var).second)
         work += "Index " + print_.names.declare(*span.first[0]->var) + " = weft::anywhere.end, " +
                 print_.names.declare(*span.last[0]->var) + " = weft::anywhere.begin;\n";
-    Block shared = stretch_.inspector;
-    const bool is_shared = share_out(shared, ends, part, parts);
+    const bool is_shared = part != nullptr;
     text += weigh_checks(stretch_.inspector_work, is_shared);
     const std::string opening = is_shared ? "entry.inspect_in_parts([&](Index " + print_.names.declare(*part) +
-                                                ", Index " + print_.names.declare(*parts) + ") {\n"
+                                                ", Index " + print_.names.declare(*parts) + ") WEFT_CPU_KERNEL {\n"
                                           : "";
-    work += print_(is_shared ? shared : stretch_.inspector);
+    work += print_(stretch_.inspector);
     for (const auto& [array, span] : stretch_.inspected)
       work += operands_.at(array) + ".was_inspected(" + print_(span.first[0]) + ", " + print_(span.last[0]) +
               (span.certain ? "" : ", /*certain=*/false") + ");\n";

@@ -92,6 +92,7 @@ private:
       warn(ast, marked, cut, region);
       std::ranges::move(cut.stretches, std::back_inserter(stretches));
     }
+    drop_values_of_some_instances(ast, marked, stretches, region);
     for (PlacedStretch& placed : stretches) {
       ir::Stretch& stretch = placed.lowered.stretch;
       stretch.file = region.file;
@@ -103,6 +104,25 @@ private:
     for (PlacedStretch& placed : stretches)
       region.stretches.push_back(std::move(placed.lowered.stretch));
     translation_.regions.push_back(std::move(region));
+  }
+
+  // The call copies the value's bytes, which the type in another instantiation may not allow.
+  void drop_values_of_some_instances(clang::ASTContext& ast, const MarkedRegion& marked,
+                                     std::vector<PlacedStretch>& stretches, Region& region) {
+    std::map<Site, std::size_t> counts;
+    for (const PlacedStretch& placed : stretches)
+      if (placed.lowered.value != nullptr)
+        ++counts[placed.wrapped];
+    for (const auto& [site, count] : counts) {
+      if (count == marked.instances.size())
+        continue;
+      std::erase_if(stretches, [&](const PlacedStretch& placed) { return placed.wrapped == site; });
+      Cut rest{std::move(stretches),
+               {{location_of(sources_, site.begin), "this value cannot be translated in every instantiation",
+                 "declare a variable first, and assign the value to it"}}};
+      warn(ast, marked, rest, region);
+      stretches = std::move(rest.stretches);
+    }
   }
 
   static bool is_recognisable(const Identity& identity, const std::vector<Identity>& all) {

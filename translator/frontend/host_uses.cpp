@@ -14,6 +14,14 @@ using llvm::isa;
 bool is_number(clang::QualType type) { return type->isBuiltinType() && type->isRealType(); }
 bool is_scalar(clang::QualType type) { return type->isRealType() || type->isEnumeralType() || type->isPointerType(); }
 
+bool declares_only(const clang::DeclStmt& declaration, llvm::function_ref<bool(clang::QualType)> is_allowed) {
+  return llvm::all_of(declaration.decls(), [&](const clang::Decl* decl) {
+    const auto* var = dyn_cast<clang::VarDecl>(decl);
+    return var == nullptr || (!var->hasAttr<clang::CleanupAttr>() && !var->getType()->isVariablyModifiedType() &&
+                              is_allowed(var->getType()));
+  });
+}
+
 bool has_name(const clang::NamedDecl* decl, std::initializer_list<llvm::StringRef> names) {
   return decl != nullptr && decl->getIdentifier() != nullptr && llvm::is_contained(names, decl->getName());
 }
@@ -37,7 +45,7 @@ public:
       for (const clang::Decl* decl : declaration->decls())
         if (const auto* var = dyn_cast<clang::VarDecl>(decl))
           moves_pointers |= var->getType()->isPointerType();
-      return declares_only_scalars(*declaration) && are_children_quiet(code);
+      return declares_only(*declaration, is_scalar) && are_children_quiet(code);
     }
     return isa<clang::CompoundStmt, clang::NullStmt, clang::IfStmt, clang::ForStmt, clang::WhileStmt, clang::DoStmt,
                clang::SwitchStmt, clang::SwitchCase, clang::BreakStmt, clang::ContinueStmt, clang::GotoStmt,
@@ -222,11 +230,10 @@ std::optional<std::set<UsedObject>> objects_used_by(Statements code, const clang
   return std::move(examiner.objects);
 }
 
-bool declares_only_scalars(const clang::DeclStmt& declaration) {
-  return llvm::all_of(declaration.decls(), [](const clang::Decl* decl) {
-    const auto* var = dyn_cast<clang::VarDecl>(decl);
-    return var == nullptr || (is_scalar(var->getType()) && !var->hasAttr<clang::CleanupAttr>() &&
-                              !var->getType()->isVariablyModifiedType());
+bool ends_unnoticed(const clang::DeclStmt& declaration, const clang::ASTContext& ast) {
+  return declares_only(declaration, [&](clang::QualType type) {
+    return !type->isReferenceType() && type.isDestructedType() == clang::QualType::DK_none &&
+           !type->isIncompleteType() && ast.getTypeSize(type) <= ast.getTypeSize(ast.LongDoubleTy);
   });
 }
 

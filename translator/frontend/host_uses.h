@@ -17,7 +17,7 @@ struct UsedObject {
 // Nothing if the code may use any memory. Null statements are skipped.
 std::optional<std::set<UsedObject>> objects_used_by(Statements code, const clang::ASTContext& ast);
 
-// Whether it declares only numbers and pointers, whose end of life needs no care.
-bool declares_only_scalars(const clang::DeclStmt& declaration);
+// Whether its variables have no destructor, and are too small for the runtime to leave them away as arrays.
+bool ends_unnoticed(const clang::DeclStmt& declaration, const clang::ASTContext& ast);
 
 } // namespace weft::frontend

@@ -34,7 +34,10 @@ Lowering::Lowering(const Surroundings& surroundings, Statements statements, std:
 Lowered Lowering::run(const ir::Options& options) {
   stretch_.options = options;
   stretch_.function = around_.function.getNameAsString();
-  for (const clang::Stmt* stmt : statements_) {
+  lowered_.value = value_of_statement();
+  if (lowered_.value != nullptr)
+    hand_over(lowered_.value);
+  for (const clang::Stmt* stmt : statements_.drop_front(lowered_.value != nullptr ? 1 : 0)) {
     here_ = stmt->getBeginLoc();
     if (const auto* declarations = dyn_cast<clang::DeclStmt>(stmt))
       for (const clang::Decl* decl : declarations->decls())

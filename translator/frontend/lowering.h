@@ -23,6 +23,8 @@ struct Lowered {
   ir::Stretch stretch;
   // Closures that the stretch reads. Compilers may order implicit captures differently, so these become explicit.
   std::vector<const clang::CXXRecordDecl*> closures;
+  // Set if the stretch is only this part of a declaration or `return`.
+  const clang::Expr* value = nullptr;
 };
 
 // Throws ir::Refusal.
@@ -156,6 +158,12 @@ private:
   ir::Expr row_size(const Place& vector, const ir::Array& rows);
   ir::Expr common_row_size(const ir::Array& rows);
   void settle_row_sizes();
+
+  // lower_value.cpp
+  [[nodiscard]] const clang::Expr* value_of_statement() const;
+  void hand_over(const clang::Expr* expr);
+  void hand_over(const Place& place, QualType type, const Value& value);
+  ir::Expr numeric_address(const Place& pointee);
 
   // lower_program.cpp
   Place program_variable(const clang::ValueDecl* var);

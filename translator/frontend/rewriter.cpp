@@ -99,15 +99,34 @@ void Rewriter::wrap(const PlacedStretch& placed, const std::string& call, const 
   const ir::Stretch& stretch = placed.lowered.stretch;
   const std::string before_original =
       stretch.has_scope ? "weft_make_current(&" + stretch.arguments.back().expression + ");" : "";
-  enclose(placed.site, 0,
-          "{" + indented("WEFT_BEGIN_CALL\n" + call + "WEFT_END_CALL\n", "  ") +
-              (on_done.empty() ? indented("if (" + outcome_ + " != WEFT_DONE) {", "  ")
-                               : indented("if (" + outcome_ + " == WEFT_DONE) {", "  ") + indented(on_done, "    ") +
-                                     indented("} else {", "  ")) +
-              indented(before_original, "    "),
-          // Level with the original, or compilers call the indentation misleading.
-          indented("if (" + outcome_ + " == WEFT_COMPARE) {", "") +
-              indented(before_comparing + "weft_compare();", "  ") + indented("}\n  }\n}", ""));
+  const std::string calling = indented("WEFT_BEGIN_CALL\n" + call + "WEFT_END_CALL\n", "  ");
+  // Level with the original, or compilers call the indentation misleading.
+  const std::string comparing = indented("if (" + outcome_ + " == WEFT_COMPARE) {", "") +
+                                indented(before_comparing + "weft_compare();", "  ") + margin + "}";
+  const std::string is_done = outcome_ + " == WEFT_DONE";
+  const std::string unless_done = (on_done.empty() ? indented("if (" + outcome_ + " != WEFT_DONE) {", "  ")
+                                                   : indented("if (" + is_done + ") {", "  ") +
+                                                         indented(on_done, "    ") + indented("} else {", "  ")) +
+                                  indented(before_original, "    ");
+  const clang::Expr* value = placed.lowered.value;
+  if (value == nullptr)
+    return enclose(placed.site, 0, "{" + calling + unless_done, comparing + indented("  }\n}", ""));
+
+  // In a template, only the original expression knows its type.
+  const bool is_c = !ast_.getLangOpts().CPlusPlus;
+  const std::string type = is_c ? "__typeof__(" + value->getType().getUnqualifiedType().getAsString() + ")" : "";
+  const std::string opening =
+      "__extension__({" +
+      indented(is_c ? type + " " + result_ + " = {0};" : "weft::ValueBytes " + result_ + ";", "  ") + calling +
+      unless_done;
+  if (is_c)
+    return enclose(placed.wrapped, 0, opening + indented(result_ + " = (", "    "),
+                   ");" + comparing + indented("  }\n  " + result_ + ";\n})", ""));
+  const std::string typed = unused_name("weft_value");
+  enclose(placed.wrapped, 0,
+          opening +
+              indented("}\nauto " + typed + " = " + is_done + " ? " + result_ + " : " + result_ + ".keep((", "  "),
+          "));" + comparing + indented("  " + typed + ";\n})", ""));
 }
 
 void Rewriter::call_directly(const PlacedStretch& placed) {
@@ -193,6 +212,9 @@ void Rewriter::add_region(const MarkedRegion& region, std::vector<PlacedStretch>
 
   std::map<Site, std::vector<const PlacedStretch*>> by_site;
   for (PlacedStretch& placed : stretches) {
+    for (ir::Argument& argument : placed.lowered.stretch.arguments)
+      if (argument.expression.empty())
+        argument.expression = result_;
     if (const auto scope = scopes.of_stretch.find(placed.site); scope != scopes.of_stretch.end()) {
       placed.lowered.stretch.arguments.push_back({.name = "scope", .expression = scope->second});
       placed.lowered.stretch.has_scope = true;

@@ -50,6 +50,7 @@ private:
   const clang::SourceManager& sources_;
   std::string stem_;
   std::string outcome_ = unused_name("weft_outcome");
+  std::string result_ = unused_name("weft_result");
   std::string scope_ = unused_name("weft_scope_");
   std::map<clang::FileID, std::set<Edit>> edits_;
   std::string prologue_, epilogue_;

@@ -23,9 +23,7 @@ public:
 
   // Memory is current when these statements start. A scope is a block, so it ends where a declaration must live on.
   void open_scopes(Statements statements) {
-    const auto declares = [&](const Stmt* statement) {
-      return isa<clang::DeclStmt>(statement) && !stretch_at(statement);
-    };
+    const auto declares = [&](const Stmt* statement) { return outlives_stretches(statement); };
     while (!statements.empty()) {
       statements = statements.drop_until([&](const Stmt* statement) { return holds_stretch(statement); });
       Statements run = statements.take_until(declares);
@@ -56,6 +54,14 @@ private:
   }
   [[nodiscard]] const Site* stretch_at(const Stmt* statement) const {
     return stretch_at(statement->getBeginLoc(), statement->getEndLoc());
+  }
+
+  // What a stretch declares for itself ends with it. If it is a declaration's value, the variable lives on.
+  [[nodiscard]] bool outlives_stretches(const Stmt* statement) const {
+    if (!llvm::isa_and_nonnull<clang::DeclStmt>(statement))
+      return false;
+    const Site* stretch = stretch_at(statement);
+    return stretch == nullptr || *stretch == site_of(statement, ast_, marks_);
   }
 
   [[nodiscard]] bool holds_stretch(const Stmt* statement) const {
@@ -161,14 +167,11 @@ private:
 
   // So that a branch which is not taken asks for nothing.
   bool visit_parts(const Stmt* statement) {
-    const auto needs_destruction = [](const Stmt* part) {
-      const auto* declaration = llvm::dyn_cast_or_null<clang::DeclStmt>(part);
-      return declaration != nullptr && !declares_only_scalars(*declaration);
+    const auto needs_destruction = [&](const Stmt* part) {
+      return outlives_stretches(part) && !ends_unnoticed(llvm::cast<clang::DeclStmt>(*part), ast_);
     };
     const auto is_foreign = [](const Directive* directive) { return directive->kind != Directive::Kind::Weft; };
-    // What a stretch declares for itself is no array of the program's.
-    if (llvm::any_of(statement->children(), [&](const Stmt* s) { return needs_destruction(s) && !stretch_at(s); }) ||
-        llvm::any_of(marks_.before(statement), is_foreign))
+    if (llvm::any_of(statement->children(), needs_destruction) || llvm::any_of(marks_.before(statement), is_foreign))
       return false;
     const auto head = [&](Statements parts) { return precede(statement, request(objects_used_by(parts, ast_))); };
     const llvm::SaveAndRestore repeats(repeats_, repeats_ || is_loop(statement));

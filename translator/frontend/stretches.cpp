@@ -82,10 +82,11 @@ private:
                           "a lambda in a template or macro captures by default, and no one list can replace that",
                           "list what it captures", location_of(sources_, closure->getLocation()), "the lambda is here"};
     const std::optional<Site> site = site_of(statements, around_.ast, around_.marks);
-    if (!site)
+    const std::optional<Site> wrapped = lowered.value != nullptr ? site_of_operand(*lowered.value, around_.ast) : site;
+    if (!site || !wrapped)
       throw ir::Refusal{location_of(sources_, statements.front()->getBeginLoc()),
                         "these statements are only part of a macro", "mark a statement that holds the whole macro"};
-    result.stretches.push_back({*site, &around_.function, std::move(lowered)});
+    result.stretches.push_back({*site, &around_.function, std::move(lowered), *wrapped});
   }
 
   // A statement without one loses nothing by staying on the host, unless the region is that statement alone.

@@ -11,6 +11,7 @@ struct PlacedStretch {
   Site site;
   const clang::FunctionDecl* function;
   Lowered lowered;
+  Site wrapped; // What the call goes around: the whole site, or the value in it.
 };
 
 struct Cut {

@@ -105,6 +105,7 @@ struct Stretch {
   std::map<Array, int, ById> distribution;    // The dimension that is cut into blocks.
   VarSet results;                             // The scalars that go back to the program.
   Expr total_work, launches;
+  Var inspector_part, inspector_parts; // If set, the inspector does one of several parts of its work.
   Expr loop_work, inspector_work; // In kernels' operations. Set only where the entry's checks may outweigh the gain.
   bool runs_on_devices = true;
   std::vector<Refusal> obstacles; // One for each loop that stays sequential.

@@ -71,6 +71,8 @@ void verify(const Stretch& stretch) {
   verify_block(stretch.body, visible);
   for (const auto& [array, span] : stretch.inspected)
     visible.insert({span.first[0]->var, span.last[0]->var});
+  if (stretch.inspector_part)
+    visible.insert({stretch.inspector_part, stretch.inspector_parts});
   verify_block(stretch.inspector, visible);
 }
 

@@ -1,5 +1,6 @@
 #include "transform/inspector.h"
 
+#include "analysis/cost.h"
 #include "analysis/parallelism.h"
 #include "analysis/polynomial.h"
 #include "transform/scalars.h"
@@ -263,6 +264,7 @@ void add_inspector(const Block& body, const std::function<bool(const Stmt&)>& in
   }
   if (stretch.inspected.empty() && ragged.empty())
     return;
+  stretch.loop_work = analysis::work_of(body, defined_in(body), false);
   // It works on copies of the scalars that it assigns.
   stretch.inspector = inspect(body, prepared, {stretch.inspected, ragged}, partial, in_driver).value();
   for (const ScalarBinding& scalar : stretch.scalars)

@@ -29,7 +29,7 @@ void discharge_assumptions(Affine& affine, ir::Stretch& stretch);
 // Chooses the kernels, reordering loops where that finds parallelism, and derives the arrays' spans.
 void schedule(Affine& affine, ir::Stretch& stretch);
 
-// Takes the loops out of the inspector where the ranges of index arrays give the same spans.
+// Shares the inspector among threads, and takes out its loops where the ranges of index arrays give the same spans.
 void shorten_inspector(ir::Stretch& stretch);
 
 // Gives each kernel its footprints, its parameters and its code for each target, and each array its distribution.

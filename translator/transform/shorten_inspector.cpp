@@ -17,6 +17,8 @@ namespace {
 
 // Dissolving variables could otherwise double an expression's size with each.
 constexpr int max_nodes = 400;
+// How much faster a search does its operations than a plain loop.
+constexpr int search_speedup = 8;
 
 // One of the things that enclose a note.
 struct Level {
@@ -95,12 +97,15 @@ public:
         append(result, slice(code_for(notes, 0, {}), extremes_));
         continue;
       }
+      kept_a_loop |= is_loop(stmt);
       shorten(stmt.body);
       shorten(stmt.otherwise);
       result.push_back(std::move(stmt));
     }
     block = std::move(result);
   }
+
+  bool kept_a_loop = false;
 
 private:
   bool collect(Stmts stmts, const Levels& levels, Substitution values, std::vector<Note>& notes) {
@@ -266,6 +271,30 @@ private:
   Levels searches_;
 };
 
+// Leaves one of `parts` shares of each outermost loop. False if some loop's iterations pass on more than `extremes`.
+bool share_out(Block& block, const VarSet& extremes, const Var& part, const Var& parts) {
+  for (auto stmt = block.begin(); stmt != block.end(); ++stmt) {
+    if (!is_loop(*stmt)) {
+      if (!share_out(stmt->body, extremes, part, parts) || !share_out(stmt->otherwise, extremes, part, parts))
+        return false;
+      continue;
+    }
+    const Effects effects = effects_of(*stmt);
+    if (stmt->kind != Kind::For || !effects.stored.empty() ||
+        !std::ranges::includes(extremes, effects.assigned, ById{}))
+      return false;
+    const Expr first = stmt->begin, trips = max(stmt->end - stmt->begin, integer(0));
+    const Var begin = make_var(stmt->var->name + "_begin", Type::Index),
+              end = make_var(stmt->var->name + "_end", Type::Index);
+    stmt->begin = begin;
+    stmt->end = end;
+    stmt = block.insert(stmt, {declare(begin, first + trips * part / parts),
+                               declare(end, first + trips * (Expr(part) + 1) / parts)}) +
+           2;
+  }
+  return true;
+}
+
 // Noting a row is a call of the runtime.
 Expr work_of_inspector(Block inspector) {
   constexpr std::size_t statements_in_note = 20;
@@ -282,9 +311,21 @@ void shorten_inspector(Stretch& stretch) {
   VarSet extremes;
   for (const auto& [array, span] : stretch.inspected)
     extremes.insert({span.first[0]->var, span.last[0]->var});
-  Shortener(extremes).shorten(stretch.inspector);
+  const Var part = make_var("part", Type::Index), parts = make_var("parts", Type::Index);
+  Block shared = stretch.inspector;
+  const bool is_shared = loop_depth(shared) > 0 && share_out(shared, extremes, part, parts);
+
+  Shortener shortener(extremes);
+  shortener.shorten(stretch.inspector);
   if (stretch.loop_work)
-    stretch.inspector_work = work_of_inspector(stretch.inspector);
+    stretch.inspector_work =
+        work_of_inspector(stretch.inspector) / real(shortener.kept_a_loop ? 1 : search_speedup, Type::F64);
+  if (is_shared) {
+    shortener.shorten(shared);
+    stretch.inspector = std::move(shared);
+    stretch.inspector_part = part;
+    stretch.inspector_parts = parts;
+  }
 }
 
 } // namespace weft::transform

@@ -94,6 +94,27 @@ template <class Lambda> inline unsigned long lambda_tag() { return Lambdas<Lambd
 template <class Key, class Lambda> constexpr Lambda numbered(Lambda lambda) {
   return static_cast<void>(&Lambdas<Lambda>::template Record<Key>::done), static_cast<Lambda&&>(lambda);
 }
+
+/* The value of a declaration or `return`. The stretch stores its bytes, or `keep` does for the original expression. */
+class ValueBytes {
+public:
+  template <class T> T keep(T value) {
+    __builtin_memcpy(bytes_, __builtin_addressof(value), sizeof value);
+    return value;
+  }
+
+  template <class T> operator T() const {
+    union Storage {
+      Storage() {}
+      T value;
+    } storage;
+    __builtin_memcpy(static_cast<void*>(__builtin_addressof(storage.value)), bytes_, sizeof(T));
+    return storage.value;
+  }
+
+private:
+  alignas(16) unsigned char bytes_[64] = {};
+};
 } // namespace weft
 #endif
 

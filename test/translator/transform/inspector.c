@@ -2,8 +2,8 @@
 // RUN: %weft %s -o %t 2> %t.err && FileCheck %s < %t/inspector.weft.host.cpp
 // RUN: FileCheck %s --check-prefix=WARN --implicit-check-not=warning: < %t.err
 
-// CHECK: extern "C" {{.*}}int weft_inspector_[[#@LINE+6]]_
-// CHECK: for (Index i = 0; i < n; i++)
+// CHECK: extern "C" int weft_inspector_[[#@LINE+6]]_
+// CHECK: for (Index i = i_begin; i < i_end; i++)
 // CHECK-NEXT: if (p[i] >= 0)
 // CHECK-NEXT: least_p = weft::min(least_p, p[i]);
 // CHECK: a_operand.was_inspected(a_first, a_last);
@@ -15,7 +15,7 @@ void gather(int n, const int* p, const double* a, double* b) {
 
 double table[256];
 
-// CHECK: extern "C" {{.*}}int weft_inspector_[[#@LINE+5]]_
+// CHECK: extern "C" int weft_inspector_[[#@LINE+5]]_
 // CHECK: table_operand.lies_within(
 // CHECK-NOT: was_inspected
 // CHECK: entry.run(
@@ -26,9 +26,9 @@ void known_size(int n, const int* p, double* b) {
 }
 
 // The indices do not exist yet at the entry, so the loops become separate calls.
-// CHECK: extern "C" {{.*}}int weft_inspector_[[#@LINE+5]]_
+// CHECK: extern "C" int weft_inspector_[[#@LINE+5]]_
 // CHECK-NOT: was_inspected
-// CHECK: extern "C" {{.*}}int weft_inspector_[[#@LINE+3]]_
+// CHECK: extern "C" int weft_inspector_[[#@LINE+3]]_
 // CHECK: a_operand.was_inspected(
 void own_indices(int n, int* p, const double* a, double* b) {
 #pragma weft

@@ -4,7 +4,7 @@
 // RUN:   | FileCheck %s --implicit-check-not='for ('
 
 // CHECK-LABEL: needs_exact_spans
-// CHECK: for (Index i = 0; i < n; i++)
+// CHECK: for (Index i = i_begin; i < i_end; i++)
 // CHECK-NEXT: least_north = weft::min(least_north, north[i]);
 // CHECK: for (Index j = 0; j < m; j++)
 // CHECK-NEXT: least_west = weft::min(least_west, west[j]);
@@ -18,10 +18,10 @@ void neighbours(int n, int m, const int* north, const int* west, const float* a,
 
 // The rows are one loop if they ascend, and otherwise each is searched.
 // CHECK-LABEL: needs_exact_spans
-// CHECK: for (Index i = 0; i < n; i++)
+// CHECK: for (Index i = i_begin; i < i_end; i++)
 // CHECK-NEXT: start[i + 1] < start[i]
-// CHECK: for (Index k = start[0]; k < start[n]; k++)
-// CHECK-COUNT-3: for (Index i = 0; i < n; i++)
+// CHECK: for (Index k = start[i_begin]; k < start[i_end]; k++)
+// CHECK-COUNT-3: for (Index i = i_begin; i < i_end; i++)
 // CHECK: for (Index k = start[i]; k < start[i + 1]; k++)
 // CHECK: was_inspected
 void rows(int n, const int* start, const int* column, const double* x, double* y) {
@@ -35,9 +35,9 @@ void rows(int n, const int* start, const int* column, const double* x, double* y
 
 // If no row is wanted, the program never reads `column`, so its loop stays under the test.
 // CHECK-LABEL: needs_exact_spans
-// CHECK: for (Index i = 0; i < n; i++)
+// CHECK: for (Index i = i_begin; i < i_end; i++)
 // CHECK-NEXT: if (wanted[i] != 0 && 0 < m)
-// CHECK: for (Index i = 0; i < n; i++)
+// CHECK: for (Index i = i_begin; i < i_end; i++)
 // CHECK-NEXT: if (wanted[i] != 0)
 // CHECK: for (Index j = 0; j < m; j++)
 // CHECK-NEXT: least_column
