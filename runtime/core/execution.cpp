@@ -2,7 +2,14 @@
 
 #include "device/gemm.h"
 
+#include <algorithm>
+
 namespace weft {
+namespace {
+
+constexpr std::size_t most_direct_arrays = 32;
+
+} // namespace
 
 Execution::Execution(const Stretch& stretch, std::span<const Storage> arrays, const Placement& placement, Ranks* ranks,
                      Replicas* replicas)
@@ -23,7 +30,15 @@ Execution::Execution(const Stretch& stretch, std::span<const Storage> arrays, co
 
 void Execution::drive(Array* handles, void* scalars) {
   Run run(*this, handles, tracker_ != nullptr, gpu_ != nullptr);
+  char* origins[most_direct_arrays];
+  const auto has_rows = [](const Storage& array) { return array.layout().has_rows; };
+  if (!tracker_ && !forced_ && arrays_.size() <= most_direct_arrays && std::ranges::none_of(arrays_, has_rows)) {
+    std::ranges::transform(arrays_, origins, &Storage::origin);
+    run.origins_ = origins;
+    run.direct_work_ = least_threaded_work;
+  }
   stretch_.drive(run, scalars);
+  tally_.ranks |= run.has_launched_ ? 1 : 0;
   tally_.parallel |= cpu_.finish_wave();
 }
 
@@ -77,10 +92,12 @@ void Execution::execute(const Step& step, std::span<Argument> arguments, void* t
   const bool is_sequential = kernel.mapping == Mapping::host;
   const Task whole{kernel, arguments, step.iterations_, step.work_, total, step.window_};
   if (!tracker_ && step.window_.wave != 0 && cpu_.postpone(whole)) {
+    step.run_.direct_work_ = 0;
     tally_.ranks = 1;
     return;
   }
   cpu_.finish_wave();
+  step.run_.direct_work_ = step.run_.origins_ ? least_threaded_work : 0;
   if (runs_inline(step)) {
     tally_.ranks = 1;
     cpu_.run_inline(whole);

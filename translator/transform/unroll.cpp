@@ -17,7 +17,8 @@ constexpr int max_unrolled_operations = 300;
 // A longer body has enough to do while it waits, and its copies would not fit the registers.
 constexpr int max_light_operations = 24;
 // Below this, adding up the accumulators costs more than they save.
-constexpr std::int64_t least_shared_trips = 256;
+constexpr std::int64_t least_shared_trips = 128;
+constexpr std::int64_t accumulator_bytes = 256; // Four of the widest vectors.
 constexpr std::int64_t least_aligned_trips = 64;
 constexpr int least_aligned_streams = 4;
 
@@ -155,28 +156,30 @@ Block with_several_accumulators(const Stmt& loop, const std::vector<Reduction>& 
       constant_trips(loop).value_or(least_shared_trips) < least_shared_trips ||
       std::ranges::none_of(reductions, [](const Reduction& r) { return is_real(r.state[0]->type); }))
     return {loop};
-  // Whole vectors in each part, so that only the rest has a remainder.
-  const Var part = make_var(loop.var->name + "_part", Type::Index);
-  const Expr trips = loop.end - loop.begin;
-  const Expr size = select(less(trips, integer(least_shared_trips)), integer(0), trips / integer(copies * 16) * 16);
-  Block start, parts, finish;
-  for (int copy = 0; copy < copies; ++copy) {
-    Substitution values;
-    for (const Reduction& reduction : copy > 0 ? reductions : std::vector<Reduction>{}) {
-      const Var own = fresh_copy(reduction.state[0]);
-      values[reduction.state[0]] = own;
-      start.push_back(declare(own, reduction.identity[0]));
-      Block combine = reduction.combine;
-      substitute(combine, reduction.incoming[0], own);
-      append(finish, std::move(combine));
-    }
-    Stmt& shifted = parts.emplace_back(copy_of({over(loop, loop.begin, loop.begin + part)}, values)[0]);
-    substitute(shifted.body, shifted.var, Expr(shifted.var) + Expr(part) * copy);
+  const Var lane = make_var("lane", Type::Index), rest = make_var(loop.var->name + "_rest", Type::Index);
+  const std::int64_t lanes = accumulator_bytes / std::max(size_of(reductions[0].state[0]->type), 4);
+  Stmt start = for_loop(lane, integer(0), integer(lanes), {}), fold = start, work = with_body(start, loop.body);
+  work.simd.emplace();
+  fold.simd = loop.simd;
+  substitute(work.body, loop.var, Expr(loop.var) + lane);
+  Block shared;
+  for (const Reduction& reduction : reductions) {
+    const Var& total = reduction.state[0];
+    shared.push_back(declare(make_array(total->name + "_by_lane", Storage::Local, total->type, integer(lanes))));
+    const Expr own = element(shared.back().array, {lane});
+    start.body.push_back(assign(own, reduction.identity[0]));
+    substitute(work.body, total, own);
+    Block combine = reduction.combine;
+    substitute(combine, reduction.incoming[0], own);
+    append(fold.body, std::move(combine));
   }
-  append(start, fused(parts));
-  append(start, std::move(finish));
-  return {declare(part, size), if_then(less(integer(0), part), std::move(start)),
-          over(loop, loop.begin + Expr(part) * copies, loop.end)};
+  Stmt strips = over(with_body(loop, {std::move(work)}), loop.begin, rest);
+  strips.step = integer(lanes);
+  shared.insert(shared.end(), {std::move(start), std::move(strips), std::move(fold)});
+  const Expr trips = loop.end - loop.begin;
+  return {declare(rest, loop.begin + select(less(trips, integer(least_shared_trips)), integer(0),
+                                            trips / integer(lanes) * lanes)),
+          if_then(less(loop.begin, rest), std::move(shared)), over(loop, rest, loop.end)};
 }
 
 } // namespace weft::transform

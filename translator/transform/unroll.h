@@ -13,7 +13,7 @@ bool gains_from_jamming(const ir::Stmt& loop);
 // Runs several iterations of `loop` in each pass of its inner loops. The caller knows that they may interleave.
 ir::Block jammed(const ir::Stmt& loop);
 
-// A SIMD loop that waits for its floating-point sums runs several parts of its range at once. Others stay as they are.
+// A SIMD loop that waits for its floating-point sums gets several vectors of partial sums. Others stay as they are.
 ir::Block with_several_accumulators(const ir::Stmt& loop, const std::vector<ir::Reduction>& reductions);
 
 // A stencil's SIMD loop starts after a few single iterations, where its store, and so most of its loads, are aligned.

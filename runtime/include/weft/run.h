@@ -32,11 +32,16 @@ public:
   [[nodiscard]] bool on_device() const { return on_device_; }
 
 private:
+  friend class Execution;
   friend class Step;
   Execution& execution_;
   Array* arrays_;
   bool tracks_; // False when all data lies in this process's memory, where footprints are not needed.
   bool on_device_;
+  // Launches with less work call their kernel at once, on these addresses. It is 0 while the runtime needs to see all.
+  double direct_work_ = 0;
+  char* const* origins_ = nullptr;
+  bool has_launched_ = false;
 };
 
 // Element (row, column) is element `offset + row * row_stride + column * column_stride` of the array.
@@ -119,7 +124,7 @@ private:
   friend class Execution;
 
   template <class Footprint> void declare(Array array, Use use, Footprint& footprint) {
-    if (run_.tracks_ || use == Use::accumulate)
+    if (run_.tracks_ || (use == Use::accumulate && work_ >= run_.direct_work_))
       declare(array, use, &footprint,
               [](void* self, Range chunk) -> Box { return (*static_cast<Footprint*>(self))(chunk); });
   }
@@ -140,7 +145,30 @@ private:
       return Argument::of(std::is_signed_v<T> ? Kind::signed_integer : Kind::unsigned_integer, value);
   }
 
+  template <class T> void bind(Argument& argument, T value) const {
+    if constexpr (std::is_same_v<T, Array>)
+      std::memcpy(argument.bytes, &run_.origins_[value.id], sizeof(char*));
+    else
+      std::memcpy(argument.bytes, &value, sizeof value);
+  }
+  template <class... Values> void call_directly(void* total, Values... values) {
+    if (iterations_.empty())
+      return;
+    Argument arguments[sizeof...(Values) + trailing_arguments];
+    Argument* next = arguments;
+    (bind(*next++, values), ...);
+    if (total)
+      bind(*next++, total);
+    for (const Index bound :
+         {iterations_.begin, iterations_.end, anywhere.begin, anywhere.end, anywhere.begin, anywhere.end})
+      bind(*next++, bound);
+    run_.has_launched_ = true;
+    kernel_.cpu(arguments);
+  }
   template <class... Values> void start(void* total, const Product* product, Values... values) {
+    if constexpr ((!std::is_same_v<Values, Scratch> && ...))
+      if (work_ < run_.direct_work_)
+        return call_directly(total, values...);
     Argument arguments[sizeof...(Values) + trailing_arguments] = {argument(values)...};
     execute(arguments, sizeof...(Values), total, product);
   }

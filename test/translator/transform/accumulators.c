@@ -2,10 +2,10 @@
 
 // The element is touched only if the loop runs.
 // CHECK-LABEL: // through_a_pointer,
-// CHECK: if ({{.*}}n
-// CHECK-NEXT: double [[SUM:[a-z_]+]] = result[0];
+// CHECK: double [[SUM:[a-z_]+]] = {{.*}}n{{.*}} ? result[0] : 0.0;
 // CHECK-NEXT: // kernel{{.*}}sum of [[SUM]]
-// CHECK: result[0] = [[SUM]];
+// CHECK: if ({{.*}}n
+// CHECK-NEXT: result[0] = [[SUM]];
 void through_a_pointer(int n, const double* a, double* result) {
 #pragma weft
   for (int i = 0; i < n; i++)

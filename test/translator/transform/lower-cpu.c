@@ -1,8 +1,8 @@
 // RUN: %weft %s -o %t -- -Werror && FileCheck %s < %t/lower-cpu.weft.host.cpp
 
 // CHECK: namespace region_at_line_[[#@LINE+4]] {
-// CHECK: #pragma omp simd reduction(+ : sum) reduction(+ : sum_2) reduction(+ : sum_3) reduction(+ : sum_4)
-// CHECK: for (Index i = i_begin + i_part * 4; i < i_end; i++)
+// CHECK: sum_by_lane[lane] += a[i + lane];
+// CHECK: for (Index i = i_rest; i < i_end; i++)
 double lanes(int n, const double* a, double sum) {
 #pragma weft
   for (int i = 0; i < n; i++)
@@ -40,4 +40,27 @@ void histogram(int n, const int* bin, int* counts) {
 #pragma weft
   for (int i = 0; i < n; i++)
     counts[bin[i]]++;
+}
+
+// A vector function takes all lanes, so the call leaves its branch. The load and the store do not.
+// CHECK: namespace region_at_line_[[#@LINE+7]] {
+// CHECK: #pragma omp simd
+// CHECK: log_value = weft::log(holds ? x[i] : 1.0);
+// CHECK-NEXT: if (holds)
+// CHECK-NEXT: y[i] = log_value;
+double log(double);
+void speculated(int n, const int* wanted, const double* x, double* y) {
+#pragma weft
+  for (int i = 0; i < n; i++)
+    if (wanted[i])
+      y[i] = log(x[i]);
+}
+
+// CHECK: namespace region_at_line_[[#@LINE+4]] {
+// CHECK-NOT: weft::log
+// CHECK: void drive(
+void with_the_plain_library(int n, double* x) {
+#pragma weft exact
+  for (int i = 0; i < n; i++)
+    x[i] = log(x[i]);
 }
