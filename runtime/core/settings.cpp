@@ -70,9 +70,10 @@ Machine inspect_machine() {
   const int node_cores = place.ranks > 1 ? std::max(own_cores, cores_of(getppid())) : own_cores;
   const int share = std::clamp(node_cores / place.ranks, 1, own_cores);
   const int threads = std::min(number_in({"OMP_NUM_THREADS"}, share), max_threads);
-  const Index cache = sysconf(_SC_LEVEL2_CACHE_SIZE);
-  return {place.rank, threads, threads > own_cores || Index{threads} * place.ranks > node_cores,
-          cache > 0 ? cache : default_cache_bytes};
+  const Index reported = sysconf(_SC_LEVEL2_CACHE_SIZE), cache = reported > 0 ? reported : default_cache_bytes;
+  // A processor of several dies may report the sum of their caches, so the share is capped.
+  const Index shared = std::clamp(sysconf(_SC_LEVEL3_CACHE_SIZE) / (Index{threads} * place.ranks), cache, 8 * cache);
+  return {place.rank, threads, threads > own_cores || Index{threads} * place.ranks > node_cores, cache, shared};
 }
 
 } // namespace

@@ -22,6 +22,7 @@ struct Machine {
   int threads;         // For this rank.
   bool oversubscribed; // The node has more threads than cores, so a waiting thread must not spin.
   Index cache_bytes;
+  Index shared_cache_bytes; // A thread's share of the last level, and no less than its own cache.
 };
 
 const Machine& machine();

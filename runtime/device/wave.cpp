@@ -13,8 +13,8 @@ namespace {
 constexpr std::size_t max_members = 256;
 // In reaches. Deeper waves save no more traffic, and leave threads with larger triangles.
 constexpr Index deepest_lag = 32;
-// A wave of whole rows streams best, so it may be this shallow before rows are cut.
-constexpr Index shallowest_uncut_lag = 12;
+// Whole rows stream best, and the private cache is fastest, so a wave may be this shallow to keep them.
+constexpr Index shallowest_lag = 12;
 // Of one call of a kernel, which hides the call and still fits the first cache.
 constexpr double tile_work = 8e3;
 
@@ -31,19 +31,25 @@ bool Wave::takes(const Task& task) const {
          rows >= machine().threads;
 }
 
-Wave::Tiles Wave::choose_tiles() const {
+Wave::Tiles Wave::tiles_within(Index cache) const {
   const Index reach = std::max<Index>(all_[0].reach, 1), rows = all_[0].range.size();
   const Index most = std::min(deepest_lag * reach, rows / (2 * Index{machine().threads}));
-  const double fitting_rows = static_cast<double>(cache_bytes() / 2 * rows) / std::max(bytes_, 1.0);
-  const auto uncut = static_cast<Index>(std::min(fitting_rows, 1e9)) - 3 * reach;
-  if (uncut >= std::min(most, shallowest_uncut_lag * reach))
-    return {std::min(most, uncut), 0};
-  if (all_[1].reach == Window::unbounded) // Then the shared cache has to do.
-    return {std::min(most, std::max(uncut, 4 * reach)), 0};
+  const double fitting_rows =
+      std::min(0.5 * static_cast<double>(cache) * static_cast<double>(rows) / std::max(bytes_, 1.0), 1e9);
+  const Index uncut = static_cast<Index>(fitting_rows) - 3 * reach;
+  if (uncut >= std::min(most, shallowest_lag * reach))
+    return {std::min(most, uncut), 0, true};
+  if (all_[1].reach == Window::unbounded)
+    return {std::min(most, std::max(uncut, 4 * reach)), 0, false};
   const double cells = fitting_rows * static_cast<double>(all_[1].range.size());
   const Index lag = std::min(most, std::max(static_cast<Index>(std::sqrt(cells) / 2), 3 * reach));
   const Index columns = static_cast<Index>(cells) / (lag + 3 * reach) - 2 * all_[1].reach;
-  return {lag, std::max(columns, 4 * std::max<Index>(all_[1].reach, 2))};
+  return {lag, std::max(columns, 4 * std::max<Index>(all_[1].reach, 2)), lag >= std::min(most, shallowest_lag * reach)};
+}
+
+Wave::Tiles Wave::choose_tiles() const {
+  const Tiles in_own_cache = tiles_within(machine().cache_bytes);
+  return in_own_cache.is_deep ? in_own_cache : tiles_within(machine().shared_cache_bytes);
 }
 
 void Wave::add(const Task& task, std::span<const Argument> bound) {

@@ -31,8 +31,10 @@ private:
   };
   struct Tiles {
     Index most_lag, columns;
+    bool is_deep;
   };
 
+  [[nodiscard]] Tiles tiles_within(Index cache) const;
   [[nodiscard]] Tiles choose_tiles() const;
   template <class RowsOf> void sweep(RowsOf rows_of, Index columns) const;
 

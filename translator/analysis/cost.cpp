@@ -123,7 +123,16 @@ Expr typical_trips(const std::vector<const Stmt*>& nest, const VarSet& unknown) 
 Stride stride_along(const Expr& element, const Var& counter) {
   if (!mentions(element, counter))
     return Stride::None;
-  const std::optional<Polynomial> stride = stride_of(linear_subscript(element), counter);
+  // Away from its edges, a clamped or periodic subscript follows the counter.
+  const Expr inside = rewrite(linear_subscript(element), [&](const Expr& node) {
+    if (node->type != Type::Index ||
+        (node->op != Op::Select && node->op != Op::Min && node->op != Op::Max && node->op != Op::Mod))
+      return node;
+    const auto follows = std::find_if(node->operands.begin() + (node->op == Op::Select ? 1 : 0), node->operands.end(),
+                                      [&](const Expr& operand) { return mentions(operand, counter); });
+    return follows != node->operands.end() ? *follows : node;
+  });
+  const std::optional<Polynomial> stride = stride_of(inside, counter);
   const std::int64_t elements = stride ? std::abs(stride->constant().value_or(1000)) : 1000;
   return elements <= 2 ? Stride::Unit : Stride::Far;
 }

@@ -59,6 +59,11 @@ bool is_wide(const Expr& expr) {
   return std::any_of(expr->operands.begin() + (expr->op == Op::Select ? 1 : 0), expr->operands.end(), is_wide);
 }
 
+// The same where its context is trusted to widen it, so that its own conversions are left out.
+bool stays_wide(const Expr& expr) {
+  return expr->op == Op::Select ? stays_wide(expr[1]) || stays_wide(expr[2]) : is_wide(expr) && !is_implicit(expr);
+}
+
 // An Index has 32 bits in some GPU kernels, and memory must look the same to all.
 Type stored_as(Type type) { return type == Type::Index ? Type::I64 : type; }
 
@@ -170,7 +175,7 @@ std::string Printer::print_element(const Expr& expr) {
 std::string Printer::print_binary(const Expr& expr, int precedence) {
   const Expr &a = expr[0], &b = expr[1];
   const bool compares = is_comparison(expr->op);
-  const bool b_widened = compares || is_wide(a), a_widened = compares || (is_wide(b) && !is_implicit(b));
+  const bool b_widened = compares || is_wide(a), a_widened = compares || stays_wide(b);
   const Operator op = operator_of(expr->op);
   const bool unfused = exact_ && dialect_ == Dialect::Cuda && expr->op == Op::Mul && is_real(expr->type);
   if (op.symbol == nullptr || unfused) {

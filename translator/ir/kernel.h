@@ -93,6 +93,7 @@ struct Kernel {
   std::optional<Alignment> alignment;
   Expr work;
   bool uneven = false;
+  bool may_work_in_place = false; // An array that it only reads may turn out to be one that it stores.
 
   // The code for each target.
   Block cpu, gpu;

@@ -2,6 +2,7 @@
 // innermost, blocks for the registers and tiles for the cache.
 #include "analysis/cost.h"
 #include "transform/contract.h"
+#include "transform/interior.h"
 #include "transform/lower.h"
 #include "transform/sink.h"
 #include "transform/speculate.h"
@@ -23,7 +24,7 @@ constexpr std::int64_t transpose_tile = 32;
 // The compiler unrolls these.
 constexpr std::int64_t few_trips = 8;
 // Of a loop that is split around its calls: its rows must stay in the cache from one part to the next.
-constexpr std::int64_t calling_strip = 32;
+constexpr std::int64_t calling_strip = 128;
 
 bool has_simd_reductions(const Verdict& verdict) {
   return std::ranges::none_of(verdict.reductions, [](const Reduction& r) { return r.simd_operator.empty(); });
@@ -124,7 +125,7 @@ private:
         return {lanes};
       if (has_costly_call(lanes))
         return with_fields_unpacked(lanes);
-      return verdict.reductions.empty() ? with_aligned_stores(lanes)
+      return verdict.reductions.empty() ? with_aligned_stores(lanes, kernel_.may_work_in_place)
                                         : with_several_accumulators(lanes, verdict.reductions);
     }
     const bool is_long = constant_trips(loop).value_or(few_trips) >= few_trips;
@@ -148,7 +149,7 @@ private:
       jamming_ = false;
       if (gains_from_jamming(shaped)) {
         say("several '" + loop.var->name + "' at once");
-        return jammed(shaped);
+        return jammed(shaped, false);
       }
     }
     return {shape_inside(setting, loop)};
@@ -266,6 +267,7 @@ Block optimised(const Setting& setting, Stmt chunk, const std::optional<Wave>& w
       unroll_short_loops(chunk.body);
     free_inner_loops(setting.inside(chunk), chunk.body, kernel.accumulated);
     code = kernel.sequential ? chunk.body : lowering.tile(setting, chunk);
+    separate_interiors(setting, code, kernel.loop);
   }
   code = lowering.shape(setting, code);
   // A wave would give such a kernel one row at a time, and leave its lanes empty.

@@ -192,6 +192,10 @@ private:
                       return inner.kind == Kind::While || early_exit_of(inner) != nullptr ||
                              (loop_depth(inner) > 0 && (mentions(trips, loop.var) || loads(trips)));
                     });
+    const Effects effects = effects_of(loop);
+    kernel.may_work_in_place = std::ranges::any_of(stretch_.in_place, [&](const auto& pair) {
+      return effects.loaded.contains(pair.first) && effects.stored.contains(pair.second);
+    });
     if (!kernel.reductions.empty())
       kernel.partials = partials_of(kernel);
 

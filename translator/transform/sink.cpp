@@ -77,7 +77,7 @@ public:
         const bool jams = first->kind == Kind::For && first->body.size() == 1 && gains_from_jamming(*first);
         if (!jams && first->kind == Kind::For && loop_depth(*first) == 2)
           append(first->body, prefetches(*first, lanes, width));
-        append(result, jams ? jammed(*first) : Block{*first});
+        append(result, jams ? jammed(*first, true) : Block{*first});
         ++first;
         continue;
       }

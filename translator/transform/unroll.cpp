@@ -19,7 +19,7 @@ constexpr int max_light_operations = 24;
 // Below this, adding up the accumulators costs more than they save.
 constexpr std::int64_t least_shared_trips = 128;
 constexpr std::int64_t accumulator_bytes = 256; // Four of the widest vectors.
-constexpr std::int64_t least_aligned_trips = 64;
+constexpr std::int64_t least_peeled_vectors = 24;
 constexpr int least_aligned_streams = 4;
 
 int operations_of(Stmts stmts) {
@@ -112,14 +112,18 @@ bool gains_from_jamming(const Stmt& loop) {
          !contains(loop, Kind::DeclareArray) && constant_trips(loop).value_or(copies) >= copies;
 }
 
-Block jammed(const Stmt& loop) {
-  const Expr rest = loop.begin + max(loop.end - loop.begin, integer(0)) / integer(copies) * copies;
-  Stmt together = over(with_body(loop, {}), loop.begin, rest);
-  together.step = integer(copies);
+Block jammed(const Stmt& loop, bool in_order) {
+  const Expr share = max(loop.end - loop.begin, integer(0)) / integer(copies), rest = loop.begin + share * copies;
+  // Rows from different quarters make a few long streams, where short rows side by side would confuse the prefetcher.
+  const bool by_quarters = !in_order && std::ranges::none_of(loop.body, [&](const Stmt& inner) {
+    return inner.simd && (mentions(inner.begin, loop.var) || mentions(inner.end, loop.var));
+  });
+  Stmt together = over(with_body(loop, {}), loop.begin, by_quarters ? loop.begin + share : rest);
+  together.step = integer(by_quarters ? 1 : copies);
   std::vector<Block> bodies;
   bodies.reserve(copies);
   for (int copy = 0; copy < copies; ++copy)
-    bodies.push_back(copy_of(loop.body, {{loop.var, Expr(loop.var) + copy}}));
+    bodies.push_back(copy_of(loop.body, {{loop.var, Expr(loop.var) + (by_quarters ? share : integer(1)) * copy}}));
   for (std::size_t position = 0; position < loop.body.size();) {
     // Statements between loops stay together, since one may store what the next reads.
     std::size_t end = position + 1;
@@ -135,20 +139,41 @@ Block jammed(const Stmt& loop) {
   return {std::move(together), over(loop, rest, loop.end)};
 }
 
-Block with_aligned_stores(const Stmt& loop) {
+Block with_aligned_stores(const Stmt& loop, bool may_work_in_place) {
   int streams = 0;
   for_each_node(loop.body, [&](const Expr& node) { streams += node->array && mentions(node, loop.var) ? 1 : 0; });
-  const Expr store = loop.body.back().target;
+  const Expr store = loop.body.empty() ? Expr() : loop.body.back().target;
   if (!loop.simd || streams < least_aligned_streams || !store || !store->array || store->field >= 0 ||
       mentions(store, defined_in(loop.body)) || std::ranges::any_of(store->operands, may_trap) ||
       stride_of(linear_subscript(store), loop.var) != Polynomial(1) || loads(loop.end - loop.begin) ||
-      constant_trips(loop).value_or(least_aligned_trips) < least_aligned_trips || !loop.simd->empty())
+      !loop.simd->empty())
     return {loop};
-  const Var aligned = make_var(loop.var->name + "_aligned", Type::Index);
+  const std::int64_t lanes = 64 / size_of(store->type);
+  const Expr trips = loop.end - loop.begin;
   const Expr ahead = call("weft::elements_to_next_line", Type::Index, {substitute(store, loop.var, loop.begin)});
-  return {declare(aligned,
-                  loop.begin + select(less(loop.end - loop.begin, integer(least_aligned_trips)), integer(0), ahead)),
-          over(with_body(loop, loop.body), loop.begin, aligned), over(loop, aligned, loop.end)};
+  const Effects effects = effects_of(loop);
+  if (may_work_in_place ||
+      std::ranges::any_of(effects.stored, [&](const Array& a) { return effects.loaded.contains(a); })) {
+    const std::int64_t least = least_peeled_vectors * lanes;
+    if (constant_trips(loop).value_or(least) < least)
+      return {loop};
+    const Var aligned = make_var(loop.var->name + "_aligned", Type::Index);
+    return {declare(aligned, loop.begin + select(less(trips, integer(least)), integer(0), ahead)),
+            over(with_body(loop, loop.body), loop.begin, aligned), over(loop, aligned, loop.end)};
+  }
+  if (constant_trips(loop))
+    return {loop};
+  // An iteration may run twice, so the first and the last vector overlap their neighbours, and none is partial.
+  const Var line = make_var(loop.var->name + "_line", Type::Index),
+            first = make_var(loop.var->name + "_first", Type::Index), lane = make_var("lane", Type::Index);
+  Stmt vector = for_loop(lane, integer(0), integer(lanes), loop.body, loop.location);
+  vector.simd.emplace();
+  substitute(vector.body, loop.var, Expr(first) + lane);
+  Stmt lines =
+      for_loop(line, loop.begin - binary(Op::Mod, integer(lanes) - ahead, integer(lanes)), loop.end,
+               {declare(first, min(max(line, loop.begin), loop.end - lanes)), std::move(vector)}, loop.location);
+  lines.step = integer(lanes);
+  return {if_then(less(trips, integer(lanes)), {with_body(loop, loop.body)}, {std::move(lines)})};
 }
 
 Block with_several_accumulators(const Stmt& loop, const std::vector<Reduction>& reductions) {

@@ -10,13 +10,14 @@ void unroll_short_loops(ir::Block& block);
 
 // Whether neighbouring iterations of the loop would share elements, or hide the latency of sums, in its SIMD loops.
 bool gains_from_jamming(const ir::Stmt& loop);
-// Runs several iterations of `loop` in each pass of its inner loops. The caller knows that they may interleave.
-ir::Block jammed(const ir::Stmt& loop);
+// Runs several iterations of `loop` in each pass of its inner loops. The caller knows that they may interleave, and
+// `in_order` says that each lane must still meet them in their order.
+ir::Block jammed(const ir::Stmt& loop, bool in_order);
 
 // A SIMD loop that waits for its floating-point sums gets several vectors of partial sums. Others stay as they are.
 ir::Block with_several_accumulators(const ir::Stmt& loop, const std::vector<ir::Reduction>& reductions);
 
-// A stencil's SIMD loop starts after a few single iterations, where its store, and so most of its loads, are aligned.
-ir::Block with_aligned_stores(const ir::Stmt& loop);
+// Makes a stencil's SIMD loop store whole cache lines, which aligns most of its loads too.
+ir::Block with_aligned_stores(const ir::Stmt& loop, bool may_work_in_place);
 
 } // namespace weft::transform

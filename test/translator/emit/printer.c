@@ -31,3 +31,12 @@ void constants(int n, double* a, float* b, int* c, double* d, float* e) {
     e[i] = 0.1;
   }
 }
+
+// The product needs 64 bits, so one factor must keep its conversion.
+// CHECK: __global__ void loop_at_line_[[#@LINE+4]](
+// CHECK: a[{{.*}}(Index)m * (wide{{.*}} ? p : q)
+void widths(int n, int m, _Bool wide, int p, int q, double* a) {
+#pragma weft
+  for (int i = 0; i < n; i++)
+    a[(long)m * (wide ? (long)p : (long)q) + i] = 0;
+}

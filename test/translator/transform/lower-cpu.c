@@ -64,3 +64,14 @@ void with_the_plain_library(int n, double* x) {
   for (int i = 0; i < n; i++)
     x[i] = log(x[i]);
 }
+
+// CHECK: namespace region_at_line_[[#@LINE+6]] {
+// CHECK: y[i] = x[(i + n - 1) % n] + x[weft::min(
+// CHECK: #pragma omp simd
+// CHECK: y[i] = x[i - 1] + x[i + 2];
+// CHECK: y[i] = x[(i + n - 1) % n] + x[weft::min(
+void edges(int n, const double* x, double* y) {
+#pragma weft
+  for (int i = 0; i < n; i++)
+    y[i] = x[(i + n - 1) % n] + x[i + 2 < n - 1 ? i + 2 : n - 1];
+}

@@ -8,7 +8,7 @@ void two_fields(int n, int steps, float e[n][n], float h[n][n], float c[n][n]) {
   for (int t = 0; t < steps; t++) {
     for (int i = 1; i < n; i++)
       for (int j = 0; j < n; j++)
-        e[i][j] += c[j][i] * (h[i][j] - h[i - 1][j]);
+        e[i][j] += c[i][j] * (h[i][j] - h[i - 1][j]);
     for (int i = 0; i < n - 1; i++)
       for (int j = 0; j < n; j++)
         h[i][j] += e[i + 1][j] - e[i][j > 0 ? j - 1 : 0];
