@@ -58,6 +58,11 @@ public:
       return stride && stride->constant() == 1;
     });
     columns_ = contiguous != outputs.end() ? *contiguous : outputs.back();
+    // The kernel takes a tile's row for contiguous if its first two elements are.
+    const bool is_even = std::ranges::all_of(c_.target->operands,
+                                             [&](const Expr& e) { return stride_of(e, columns_->var).has_value(); });
+    if (!is_even || (c_.target->array->storage == Storage::Rows && mentions(c_.target[0], columns_->var)))
+      return std::nullopt;
     std::erase(outputs, columns_);
     const auto rows = std::find_if(outputs.rbegin(), outputs.rend(), [&](const Stmt* loop) {
       rows_ = loop;

@@ -91,6 +91,22 @@ bool is_only_added_to(Stmts stmts, const Array& array) {
   });
 }
 
+bool shares_its_sums(const Verdict& verdict) {
+  bool shares = true;
+  for (const Stmt& inner : verdict.loop.body) {
+    if (loop_depth(inner) == 0)
+      continue;
+    VarSet changing = defined_in(verdict.loop);
+    if (inner.kind == Kind::For)
+      changing.erase(inner.var);
+    for_each_node(inner, [&](const Expr& node) {
+      const bool moves = mentions(node, changing) || std::ranges::any_of(node->operands, loads);
+      shares &= !node->array || !verdict.accumulated.contains(node->array) || !moves;
+    });
+  }
+  return shares;
+}
+
 Verdict classify(const Setting& setting, const Stmt& loop) {
   Verdict verdict{{}, loop, {}, {}, {}, {}};
   const auto object = [&](const Refusal& refusal) { verdict.obstacle = verdict.obstacle.value_or(refusal); };

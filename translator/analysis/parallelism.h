@@ -31,6 +31,9 @@ struct Verdict {
 
 Verdict classify(const Setting& setting, const ir::Stmt& loop);
 
+// Whether the inner loops add to the same elements of the accumulated arrays in every iteration.
+bool shares_its_sums(const Verdict& verdict);
+
 // Whether every use of the array in the statements has the form a[x] = a[x] + y.
 bool is_only_added_to(ir::Stmts stmts, const ir::Array& array);
 

@@ -290,7 +290,8 @@ std::string Printer::print(const Stmt& stmt, const VarSet& assigned) {
   case Kind::Launch: return print_launch(stmt);
   case Kind::Contract: return print_contraction(*stmt.contraction);
   case Kind::Transpose: return print_transposition(stmt.body[0]);
-  case Kind::Prefetch: return "__builtin_prefetch(&" + (*this)(stmt.value) + ");\n";
+  case Kind::Prefetch:
+    return "__builtin_prefetch(&" + (*this)(stmt.value) + (stmt.begin ? ", " + (*this)(stmt.begin) : "") + ");\n";
   case Kind::Barrier:
     return dialect_ == Dialect::OpenCl ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n"
                                        : "__syncthreads();\n";

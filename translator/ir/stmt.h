@@ -29,8 +29,8 @@ enum class Kind : std::uint8_t {
   Launch,       // Runs kernel.
   Contract,     // In a CPU kernel: runs contraction.
   Transpose,    // In a CPU kernel: body is two loops from 0 that copy rows, the outer, into columns.
-  Prefetch,     // In a CPU kernel: the element that is `value` will be needed soon. It need not exist.
-  Barrier,      // Among the threads of a GPU block, for shared and global memory.
+  Prefetch, // In a CPU kernel: the element `value`, which need not exist, is needed soon; to store it if `begin` is 1.
+  Barrier,  // Among the threads of a GPU block, for shared and global memory.
 };
 
 // What the user vouched for, with a clause or an OpenMP or OpenACC directive.

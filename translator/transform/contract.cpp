@@ -86,6 +86,7 @@ std::optional<Contracted> split_around_contractions(const Setting& setting, cons
   }
   if (is_constant(suits, 0))
     return std::nullopt;
+  suits = both(suits, is_affordable(parts->declarations, loop.end - loop.begin, strip_width));
   Stmt plain = original;
   if (Stmt& columns = plain.body[0]; result.cuts_columns) {
     columns.begin = max(columns.begin, band.begin);

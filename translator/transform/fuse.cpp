@@ -31,8 +31,10 @@ ArraySet arrays_following(const Stmt& loop) {
   return arrays;
 }
 
+// Each thread gets a copy of what is accumulated, so that must be a row which all iterations share.
 bool is_regular(const Verdict& verdict) {
-  return !verdict.obstacle && (verdict.accumulated.empty() || loop_depth(verdict.loop) == 2) &&
+  return !verdict.obstacle &&
+         (verdict.accumulated.empty() || (loop_depth(verdict.loop) == 2 && shares_its_sums(verdict))) &&
          std::ranges::none_of(verdict.reductions, [](const Reduction& r) { return r.simd_operator.empty(); });
 }
 

@@ -61,7 +61,11 @@ bool has_triangle(const Stmt& loop) {
 
 class Lowering {
 public:
-  explicit Lowering(Kernel& kernel) : kernel_(kernel) {}
+  explicit Lowering(Kernel& kernel) : kernel_(kernel) {
+    for (const Reduction& reduction : kernel.reductions)
+      if (!reduction.identity.empty())
+        from_identity_.insert(reduction.state[0]);
+  }
 
   Block shape(const Setting& setting, const Block& block) {
     Block result;
@@ -117,6 +121,9 @@ private:
     if (any_stmt(loop, is_routine))
       return {shape_inside(setting, loop)};
     const Verdict verdict = classify(setting, loop);
+    for (const Reduction& reduction : verdict.obstacle ? std::vector<Reduction>{} : verdict.reductions)
+      if (may_lose_nan(reduction))
+        return from_identity(setting, loop, reduction);
     if (loop_depth(loop) == 1) {
       const Stmt lanes = vectorised(loop, verdict);
       if (lanes.simd)
@@ -136,14 +143,15 @@ private:
       return {shape_inside(setting, loop)};
 
     const auto calls_outside_loops = [](const Stmt& stmt) { return loop_depth(stmt) == 0 && has_costly_call(stmt); };
-    if (is_long && !setting.options.exact && std::ranges::any_of(loop.body, calls_outside_loops))
+    if (is_long && !setting.options.exact && !contains(loop, Kind::DeclareArray) &&
+        std::ranges::any_of(loop.body, calls_outside_loops))
       if (const std::optional<Parts> parts = split_into_parts(loop, calling_strip)) {
         const Setting inside = parts->strips ? setting.inside(*parts->strips) : setting;
         Block loops = parts->loops;
         free_inner_loops(inside, loops, kernel_.accumulated);
         return parts->around(shape(inside, loops));
       }
-    if (loop_depth(loop) == 2) {
+    if (loop_depth(loop) == 2 && shares_its_sums(verdict)) {
       jamming_ = true;
       const Stmt shaped = shape_inside(setting, loop);
       jamming_ = false;
@@ -153,6 +161,24 @@ private:
       }
     }
     return {shape_inside(setting, loop)};
+  }
+
+  // Compilers merge their lanes' extremes in an order that drops a NaN which the variable held before.
+  [[nodiscard]] bool may_lose_nan(const Reduction& reduction) const {
+    return is_real(reduction.state[0]->type) &&
+           (reduction.simd_operator == "min" || reduction.simd_operator == "max") &&
+           !from_identity_.contains(reduction.state[0]);
+  }
+
+  Block from_identity(const Setting& setting, const Stmt& loop, const Reduction& reduction) {
+    const Var own = fresh_copy(reduction.state[0]);
+    from_identity_.insert(own);
+    Block work = {loop}, result = {declare(own, reduction.identity[0])}, combine = reduction.combine;
+    substitute(work, reduction.state[0], own);
+    substitute(combine, reduction.incoming[0], own);
+    append(result, shape(setting, work));
+    append(result, std::move(combine));
+    return result;
   }
 
   std::optional<Block> with_lanes_innermost(const Setting& setting, const Stmt& loop, const Verdict& verdict) {
@@ -223,6 +249,7 @@ private:
   }
 
   Kernel& kernel_;
+  VarSet from_identity_;
   bool jamming_ = false; // The loop around may be jammed, which gives a sum its several accumulators.
 };
 

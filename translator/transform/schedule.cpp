@@ -220,7 +220,8 @@ private:
   }
 
   [[nodiscard]] std::int64_t block_size(bool is_deep) const {
-    return stretch_.options.tile.empty() ? pivots_per_block / (is_deep ? 1 : 4) : stretch_.options.tile[0];
+    return stretch_.options.tile.empty() ? pivots_per_block / (is_deep ? 1 : 4)
+                                         : std::min(stretch_.options.tile[0], largest_buffered_tile);
   }
 
   // Each block's bulk must be one launch, and if so asked a product.

@@ -29,6 +29,7 @@ constexpr std::int64_t least_buffered_lanes = 6;
 Block prefetches(const Stmt& rows, const Stmt& lanes, std::int64_t width) {
   VarSet own = defined_in(rows.body);
   own.erase(lanes.var);
+  const ArraySet stored = effects_of(rows).stored;
   ArraySet seen;
   Block result;
   for_each_node(rows.body, [&](const Expr& node) {
@@ -40,7 +41,8 @@ Block prefetches(const Stmt& rows, const Stmt& lanes, std::int64_t width) {
     for (std::int64_t lane = 0; lane <= width; lane += std::max<std::int64_t>(64 / node->array->element_size(), 1))
       result.push_back({.kind = Kind::Prefetch,
                         .value = rewrite(node, substituting({{rows.var, Expr(rows.var) + prefetch_distance},
-                                                             {lanes.var, lanes.begin + lane}}))});
+                                                             {lanes.var, lanes.begin + lane}})),
+                        .begin = integer(stored.contains(node->array) ? 1 : 0)});
   });
   return result;
 }
@@ -159,8 +161,10 @@ Sunk sink(const Setting& setting, const Stmt& loop, const std::function<Stmt(Stm
     append(strips.body, std::move(staging.after));
     if (staging.declarations.empty())
       return Sunk{{std::move(strips)}, cost, false};
+    const Expr trips = loop.end - loop.begin;
+    const Expr has_enough =
+        both(at_most(integer(least_buffered_lanes), trips), is_affordable(staging.declarations, trips, width));
     staging.declarations.push_back(std::move(strips));
-    const Expr has_enough = at_most(integer(least_buffered_lanes), loop.end - loop.begin);
     return Sunk{{if_then(has_enough, std::move(staging.declarations), {loop})}, cost, transposes};
   };
 

@@ -34,8 +34,9 @@ private:
   // How many rows below the first access's this one lies, if the two differ in nothing else but the column.
   [[nodiscard]] std::optional<std::int64_t> row_of(const Access& access, const Access& first) const {
     const Expr& element = access.element;
-    if (!access.affine || !access.certain || access.is_flat() || element->field >= 0 || access.loops.empty() ||
-        element->operands.size() < 2 || mentions(element->operands.back(), lanes_.var))
+    if (!access.affine || !access.certain || access.is_flat() || element->field >= 0 ||
+        access.array()->storage == Storage::Local || access.loops.empty() || element->operands.size() < 2 ||
+        mentions(element->operands.back(), lanes_.var))
       return std::nullopt;
     std::optional<std::int64_t> row;
     for (std::size_t d = 0; d + 1 < element->operands.size(); ++d) {

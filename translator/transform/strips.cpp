@@ -76,6 +76,16 @@ void expand_scalar(Block& block, Stmt& declaration, const Array& copies, const S
   substitute(block, var, element(copies, {Expr(lanes.var) - lanes.begin}));
 }
 
+Expr is_affordable(const Block& declarations, const Expr& trips, std::int64_t width) {
+  constexpr std::int64_t most_bytes = 32 << 20, most_partly_used_bytes = 4 << 20;
+  Expr bytes = integer(0);
+  for (const Stmt& declaration : declarations)
+    bytes = bytes + declaration.value * declaration.array->element_size();
+  if (bytes->op == Op::Constant && bytes->integer <= most_partly_used_bytes)
+    return boolean(true);
+  return at_most(bytes, select(less(trips, integer(width)), integer(most_partly_used_bytes), integer(most_bytes)));
+}
+
 Block Parts::around(Block parts) const {
   Block result = declarations;
   append(result, strips ? Block{with_body(*strips, std::move(parts))} : std::move(parts));

@@ -18,6 +18,9 @@ bool expand_arrays(ir::Block& body, const ir::Stmt& lanes, const ir::Expr& width
 // The same for the scalar that `declaration` declares, which lies in the block.
 void expand_scalar(ir::Block& block, ir::Stmt& declaration, const ir::Array& copies, const ir::Stmt& lanes);
 
+// Whether a thread may allocate these buffers, of `width` lanes, for a loop of so many iterations.
+ir::Expr is_affordable(const ir::Block& declarations, const ir::Expr& trips, std::int64_t width);
+
 // A parallel loop as several: one for each inner loop, and one for each run of statements between them.
 struct Parts {
   ir::Block declarations;

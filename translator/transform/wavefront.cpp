@@ -98,7 +98,8 @@ struct Tiles {
 };
 
 std::optional<Stmt> by_folding_tiles(const Setting& setting, const Stmt& outer, const isl::set& points) {
-  const std::int64_t side = setting.options.tile.empty() ? folding_side : setting.options.tile[0];
+  const std::int64_t side =
+      setting.options.tile.empty() ? folding_side : std::min(setting.options.tile[0], largest_buffered_tile);
   const Tiles tiles(setting, outer, outer.body[0].var, points, side, side);
   const std::optional<Block> tile = with_far_folds_first(setting, outer, tiles.first_row, tiles.first_across, side);
   return tile ? std::optional(tiles.launching(*tile)) : std::nullopt;
@@ -149,8 +150,8 @@ std::optional<Wavefront> as_wavefront(const Setting& setting, const Stmt& outer)
   in_band.end = min(along.end, first_row + height);
   in_tile.body = {std::move(in_band)};
   const Stmt by_tiles = tiles.launching({in_tile});
-  if (std::optional<Stmt> sheared =
-          on_sheared_copies(setting, outer, {first_row, first_diagonal, height, width, skew})) {
+  if (std::optional<Stmt> sheared = on_sheared_copies(setting, outer, {first_row, first_diagonal, height, width, skew});
+      sheared && std::max(height, width) <= largest_buffered_tile) {
     sheared->otherwise = {std::move(in_tile)};
     by_tiles.body[0].kernel->cpu_iteration = {std::move(*sheared)};
   }

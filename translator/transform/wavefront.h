@@ -5,6 +5,9 @@
 
 namespace weft::transform {
 
+// Of a `tile` clause, where a tile takes memory of its own.
+inline constexpr std::int64_t largest_buffered_tile = 512;
+
 struct Wavefront {
   ir::Stmt by_points; // A kernel for each diagonal, for a GPU's many threads.
   ir::Stmt by_tiles;  // A kernel for each diagonal of tiles, for a CPU's caches.

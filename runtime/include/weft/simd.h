@@ -91,7 +91,8 @@ __attribute__((cold, noinline)) void transpose_singly(Index rows, Index columns,
 template <class T, class Registers, class From, class To>
 WEFT_INLINE void transpose_in(Index rows, Index columns, const From& from, const To& to) {
   constexpr int side = std::min(Registers::template lanes<T>, 8);
-  using Vector = typename weft::Registers<side * sizeof(T), 0>::template Of<T>::Vector;
+  using Lane = std::conditional_t<sizeof(T) == 1, unsigned char, T>; // There are no vectors of bool.
+  using Vector = typename weft::Registers<side * sizeof(T), 0>::template Of<Lane>::Vector;
   if (rows < side || columns < side)
     return detail::transpose_singly(rows, columns, from, to);
   // The inner loop follows the long rows, which stream from memory. The last square overlaps the one before it.

@@ -145,7 +145,37 @@ static void one_pass(int n) {
   DIGEST("symmetric", y, depth);
 }
 
+// Forms that look like the fast paths', and must not be taken for them.
+static void near_misses(int n) {
+  reset();
+#pragma weft
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n / 2; j++)
+      for (int k = 0; k < n; k++)
+        c[i][j + j / 8] += a[i][k] * b[k][j];
+  DIGEST("uneven target", (double*)c, side * side);
+
+  x[3] = NAN;
+#pragma weft
+  for (int i = 0; i < n; i++) {
+    double largest = x[i];
+    for (int k = 0; k < depth; k++)
+      if (fabs(a[i][k]) > largest)
+        largest = fabs(a[i][k]);
+    y[i] = largest != largest ? -1 : largest;
+  }
+  DIGEST("maxima from NaN", y, depth);
+
+  static _Bool seen[side][side];
+#pragma weft
+  for (int i = 0; i < n; i++)
+    for (int j = 1; j < n; j++)
+      seen[i][j] = seen[i][j - 1] != (table[i][j] > 80);
+  DIGEST("parities", (_Bool*)seen, side * side);
+}
+
 int main(void) {
+  near_misses(side - 5);
   triangles(side - 1);
   nearest_centres(side, 37, 263);
   nearest_centres(7, 2, 3);

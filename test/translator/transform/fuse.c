@@ -83,3 +83,18 @@ void still_needed(int n, double* x, double* y) {
       y[i] = square[i - 1];
   }
 }
+
+// Together they would be sums into the whole matrix, of which each thread needs a copy.
+// CHECK: :[[#@LINE+3]]: region
+// CHECK-NOT: fused loops
+void two_rows(int n, double e[n + 1][n], double f[n][n]) {
+#pragma weft
+  {
+    for (int i = 0; i < n; i++)
+      for (int j = 0; j < n; j++)
+        e[i][j] += f[i][j];
+    for (int i = 0; i < n; i++)
+      for (int j = 0; j < n; j++)
+        e[i + 1][j] -= f[i][j];
+  }
+}
