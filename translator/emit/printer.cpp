@@ -261,6 +261,9 @@ std::string Printer::print(const Stmt& stmt, const VarSet& assigned) {
     return (assigned.contains(stmt.var) ? "" : "const ") + declare(stmt.var) + " = " + value + ";\n";
   }
   case Kind::DeclareArray:
+    if (stmt.array->storage == Storage::Sliding)
+      return "weft::SlidingRow<" + element_type(stmt.array) + "> " + names.declare(*stmt.array) + "(&" +
+             (*this)(stmt.value) + ");\n";
     if (stmt.array->storage == Storage::Buffer)
       return print_buffer(stmt);
     return (stmt.array->storage != Storage::Shared ? ""
@@ -292,6 +295,9 @@ std::string Printer::print(const Stmt& stmt, const VarSet& assigned) {
   case Kind::Transpose: return print_transposition(stmt.body[0]);
   case Kind::Prefetch:
     return "__builtin_prefetch(&" + (*this)(stmt.value) + (stmt.begin ? ", " + (*this)(stmt.begin) : "") + ");\n";
+  case Kind::Slide:
+    return names.of(*stmt.array) +
+           (stmt.other ? ".copy<" + (*this)(stmt.value) + ">(" + names.of(*stmt.other) + ");\n" : ".advance();\n");
   case Kind::Barrier:
     return dialect_ == Dialect::OpenCl ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n"
                                        : "__syncthreads();\n";

@@ -77,6 +77,7 @@ enum class Storage : std::uint8_t {
   Scratch,   // One copy for each thread of a kernel.
   Local,     // Declared by a statement.
   Shared,    // Declared by a statement; one copy for each GPU block.
+  Sliding,   // Registers of a CPU kernel. They hold the vectors around the element that is their declaration's value.
   Buffer,    // Declared by a statement of a CPU kernel, on the heap.
 };
 

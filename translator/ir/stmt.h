@@ -30,6 +30,7 @@ enum class Kind : std::uint8_t {
   Contract,     // In a CPU kernel: runs contraction.
   Transpose,    // In a CPU kernel: body is two loops from 0 that copy rows, the outer, into columns.
   Prefetch, // In a CPU kernel: the element `value`, which need not exist, is needed soon; to store it if `begin` is 1.
+  Slide,    // Copies the vector `value` elements away from the Sliding `array` into `other`, or else moves it on.
   Barrier,  // Among the threads of a GPU block, for shared and global memory.
 };
 

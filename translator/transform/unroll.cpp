@@ -2,6 +2,7 @@
 
 #include "analysis/cost.h"
 #include "analysis/polynomial.h"
+#include "transform/slide.h"
 
 #include <algorithm>
 
@@ -169,11 +170,26 @@ Block with_aligned_stores(const Stmt& loop, bool may_work_in_place) {
   Stmt vector = for_loop(lane, integer(0), integer(lanes), loop.body, loop.location);
   vector.simd.emplace();
   substitute(vector.body, loop.var, Expr(first) + lane);
-  Stmt lines =
-      for_loop(line, loop.begin - binary(Op::Mod, integer(lanes) - ahead, integer(lanes)), loop.end,
-               {declare(first, min(max(line, loop.begin), loop.end - lanes)), std::move(vector)}, loop.location);
-  lines.step = integer(lanes);
-  return {if_then(less(trips, integer(lanes)), {with_body(loop, loop.body)}, {std::move(lines)})};
+  const Var start = make_var(loop.var->name + "_start", Type::Index), inner = make_var("inner_length", Type::Index);
+  Block lines = {declare(start, loop.begin - binary(Op::Mod, integer(lanes) - ahead, integer(lanes)))};
+  Expr position = line, end = loop.end;
+  // In a long row, these lines are only the two or three at either end.
+  const Expr middle = Expr(start) + 2 * lanes;
+  const Expr extent = store->array->extents.empty() ? Expr() : store->array->extents.back();
+  const bool is_short = extent && extent->op == Op::Constant && extent->integer < least_peeled_vectors * lanes;
+  if (std::optional<Block> sliding = is_short ? std::nullopt : with_sliding_rows(loop, middle, middle + inner, lanes)) {
+    lines.push_back(declare(inner, select(less(trips, integer(least_peeled_vectors * lanes)), integer(0),
+                                          ((loop.end - middle) / integer(lanes) - 1) * lanes)));
+    lines.push_back(if_then(less(integer(0), inner), std::move(*sliding)));
+    position = select(less(line, middle), line, Expr(line) + inner);
+    end = end - inner;
+  }
+  lines
+      .emplace_back(for_loop(line, start, end,
+                             {declare(first, min(max(position, loop.begin), loop.end - lanes)), std::move(vector)},
+                             loop.location))
+      .step = integer(lanes);
+  return {if_then(less(trips, integer(lanes)), {with_body(loop, loop.body)}, std::move(lines))};
 }
 
 Block with_several_accumulators(const Stmt& loop, const std::vector<Reduction>& reductions) {

@@ -57,6 +57,51 @@ template <class T> WEFT_INLINE Index elements_to_next_line(const T& element) {
   return static_cast<Index>(-reinterpret_cast<std::uintptr_t>(&element) % 64 / sizeof(T));
 }
 
+// Gives the 64 bytes at any small distance from a position in a row. The first `advance` moves to `start`.
+template <class T> class SlidingRow {
+public:
+#ifdef __AVX512F__
+  WEFT_INLINE explicit SlidingRow(const T* start) : position_(start - lanes) {
+    std::memcpy(&here_, position_, sizeof here_);
+    std::memcpy(&after_, start, sizeof after_);
+  }
+  WEFT_INLINE void advance() {
+    position_ += lanes;
+    before_ = here_;
+    here_ = after_;
+    Vector loaded;
+    std::memcpy(&loaded, position_ + lanes, sizeof loaded);
+    after_ = loaded;
+  }
+  template <int Distance> WEFT_INLINE void copy(T* to) const {
+    const Vector shifted = Distance < 0
+                               ? joined<(Distance + lanes) % lanes>(before_, here_, std::make_index_sequence<lanes>{})
+                               : joined<(Distance + lanes) % lanes>(here_, after_, std::make_index_sequence<lanes>{});
+    std::memcpy(to, &shifted, sizeof shifted);
+  }
+#else // Narrower vectors seldom cross a line, and have no such shift.
+  WEFT_INLINE explicit SlidingRow(const T* start) : position_(start - lanes) {}
+  WEFT_INLINE void advance() { position_ += lanes; }
+  template <int Distance> WEFT_INLINE void copy(T* to) const {
+#pragma omp simd
+    for (int lane = 0; lane < lanes; lane++)
+      to[lane] = position_[Distance + lane];
+  }
+#endif
+
+private:
+  static constexpr int lanes = 64 / sizeof(T);
+  const T* position_;
+#ifdef __AVX512F__
+  using Vector = typename Registers<64, 32>::Of<T>::Vector;
+  template <int First, std::size_t... Lane>
+  WEFT_INLINE static Vector joined(Vector low, Vector high, std::index_sequence<Lane...>) {
+    return __builtin_shufflevector(low, high, (First + Lane)...);
+  }
+  Vector before_{}, here_, after_;
+#endif
+};
+
 namespace detail {
 
 // Vectors go by reference, since how they are passed depends on the instruction set.

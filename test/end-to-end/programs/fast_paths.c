@@ -125,6 +125,17 @@ static void sweeps(int n, int m) {
   DIGEST("lines", (double*)c, side * side);
 }
 
+// Every alignment of the first element, and of the last.
+static void long_rows(int rows, int first, int last) {
+  reset();
+  double(*out)[depth] = (double(*)[depth])b;
+#pragma weft
+  for (int i = 0; i < rows; i++)
+    for (int k = first + i % 8; k < last - i / 8; k++)
+      out[i][k] = a[i][k - 3] + 2 * a[i][k] + 3 * a[i][k + 1] - a[i][k + 2];
+  DIGEST("long rows", (double*)b, side * depth);
+}
+
 static void one_pass(int n) {
   reset();
 #pragma weft
@@ -183,5 +194,6 @@ int main(void) {
   stencils(side, 45);
   stencils(5, 3);
   sweeps(side, depth);
+  long_rows(64, 3, depth - 2);
   one_pass(side - 1);
 }
