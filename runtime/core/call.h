@@ -30,6 +30,7 @@ struct ProgramArray {
   Bytes holder = {};
   Ragged* ragged = nullptr;
   bool inspected = false;
+  bool is_private = false;
   int same_as = -1; // The written array that this one is, in a call that works in place.
 };
 

@@ -21,9 +21,6 @@ constinit std::atomic<Call*> spare_call = nullptr;
 // The part of an inspector that this thread runs.
 constinit thread_local int inspected_part = 0;
 
-// The guard's operations for each vector of a ragged array, and the size that the translator's estimates give one.
-constexpr double scan_of_row = 12, assumed_row_size = 16;
-
 // Far beyond any address space, and small enough that sums of such offsets cannot overflow.
 constexpr Index largest_offset = 1L << 60;
 
@@ -198,6 +195,8 @@ void Operand::lies_within(const void* begin, const void* end) {
   call_.arrays[id_].object_end = static_cast<const char*>(end);
 }
 
+void Operand::is_private() { call_.arrays[id_].is_private = true; }
+
 void Operand::may_be(const Operand& output) {
   if (call_.arrays[id_].start == call_.arrays[output.id_].start)
     call_.arrays[id_].same_as = output.id_;
@@ -274,15 +273,7 @@ void Entry::inspect(void* inspector, void (*run)(void*, Index, Index)) {
 bool Entry::repays_checks(double loops, double inspection, bool in_parts) const {
   if (ignores_costs() || residence_of(call_->scope) || may_leave_process(*call_))
     return true;
-  const double threads = machine().threads;
-  double scans = 0, row_size = 0;
-  for (const ProgramArray& array : call_->arrays)
-    if (const Index rows = array.ragged ? array.ragged->whole_vectors().size() : 0; rows > 0) {
-      scans += scan_of_row * static_cast<double>(rows);
-      row_size = std::max({row_size, array.ragged->typical_size(), 1.0});
-    }
-  loops *= scans > 0 ? row_size / assumed_row_size : 1;
-  return scans + inspection / (in_parts ? threads : 1) + loops / threads < loops;
+  return threads_repay_checks(*call_, loops, inspection, in_parts);
 }
 
 bool Entry::ignores_costs() const {

@@ -104,6 +104,20 @@ Placement place(const Call& call) {
   return placement;
 }
 
+bool threads_repay_checks(const Call& call, double loops, double inspection, bool inspects_in_parts) {
+  // The guard's operations for each vector of a ragged array, and the size that the translator's estimates give one.
+  constexpr double scan_of_row = 12, assumed_row_size = 16;
+  const double threads = machine().threads;
+  double scans = 0, row_size = 0;
+  for (const ProgramArray& array : call.arrays)
+    if (const Index rows = array.ragged ? array.ragged->whole_vectors().size() : 0; rows > 0) {
+      scans += scan_of_row * static_cast<double>(rows);
+      row_size = std::max({row_size, array.ragged->typical_size(), 1.0});
+    }
+  loops *= scans > 0 ? row_size / assumed_row_size : 1;
+  return scans + inspection / (inspects_in_parts ? threads : 1) + loops / threads < loops;
+}
+
 Split split_for_threads(Index iterations, double work, bool uneven, Index copied_elements, bool forced) {
   // The copies are added up by one thread, so beyond this many a chunk costs more than it saves.
   const double affordable = copied_elements > 0 ? std::sqrt(work / static_cast<double>(copied_elements)) : HUGE_VAL;

@@ -16,6 +16,9 @@ Placement place(const Call& call);
 // Whether `place` might pick a device or other ranks, whatever the arrays turn out to be.
 bool may_leave_process(const Call& call);
 
+// Whether threads gain more on the loops than the guard and the inspector cost, all in operations.
+bool threads_repay_checks(const Call& call, double loops, double inspection, bool inspects_in_parts);
+
 // A launch with fewer operations is over before another thread could help.
 inline constexpr double least_threaded_work = 40e3;
 

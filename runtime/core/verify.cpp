@@ -29,6 +29,8 @@ struct Output {
   std::vector<Field> fields;
   Memory saved = {}; // Packed. First the state before the run, then the run's results.
 
+  bool is_compared = true;
+
   [[nodiscard]] Storage storage() const { return {layout, start, row_stride}; }
 };
 
@@ -140,6 +142,7 @@ void begin_verification(const Call& call) {
     if (fields.empty())
       fields.push_back({"", layout.type, 0, 1});
     outputs.push_back({Role::array, array.name, layout, array.start, array.row_stride, std::move(fields)});
+    outputs.back().is_compared = !array.is_private;
   }
   for (const Result& result : call.results)
     outputs.push_back(single_element(Role::scalar, result.destination, {"", result.type, 0, 1}));
@@ -175,5 +178,6 @@ void weft_compare() {
     return std::ranges::count(output.fields, Type::f32, &Field::type) > 0;
   });
   for (const Output& output : verification->outputs)
-    compare(output, stores_floats);
+    if (output.is_compared)
+      compare(output, stores_floats);
 }

@@ -279,6 +279,13 @@ private:
     return text;
   }
 
+  [[nodiscard]] bool is_private(const Array& array) const {
+    return std::ranges::any_of(kernels_of(stretch_.body), [&](const auto& kernel) {
+      return any_stmt(kernel->loop,
+                      [&](const Stmt& loop) { return llvm::is_contained(loop.promises.private_names, array->name); });
+    });
+  }
+
   std::string describe(const Array& array) {
     const auto binding = std::ranges::find(stretch_.arrays, array, &ArrayBinding::array);
     const ArraySet group = swap_group(stretch_.body, array);
@@ -319,6 +326,8 @@ private:
     if (const auto rows = stretch_.whole_rows.find(array); rows != stretch_.whole_rows.end())
       text += operand + ".uses_whole_vectors(" +
               (rows->second.begin ? list({rows->second.begin, rows->second.end}) : "weft::anywhere") + ");\n";
+    if (is_private(array))
+      text += operand + ".is_private();\n";
     if (effects_.swapped.contains(array))
       text += operand + ".is_held_in(" + where + ", " + (binding->holder == Holder::Vector ? "24" : "8") + ");\n";
     return text;

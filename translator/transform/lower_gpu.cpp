@@ -74,6 +74,9 @@ public:
         changing_.insert(stmt.var);
       if (loop_depth(stmt) == 0 || stmt.kind == Kind::While)
         continue;
+      // PoCL miscompiles barriers in branches, unless there is one branch around the whole of an iteration.
+      if (stmt.kind == Kind::If && (around.size() > 1 || loop_depth(stmt.otherwise) > 0))
+        continue;
       if (stmt.kind == Kind::For)
         around.push_back(&stmt);
       Verdict verdict = stmt.kind == Kind::For ? classify(setting, stmt) : Verdict{Refusal{}, {}, {}, {}, {}, {}};
@@ -86,7 +89,6 @@ public:
         verdicts_.emplace(&stmt, std::move(verdict));
       } else if (std::ranges::all_of(inputs_of(stmt), [&](const Expr& input) { return is_uniform(input); })) {
         find(setting.inside(stmt), stmt.body, around);
-        find(setting.inside(stmt, true), stmt.otherwise, around);
       }
       if (stmt.kind == Kind::For)
         around.pop_back();

@@ -87,6 +87,8 @@ public:
   void lies_within(const void* begin, const void* end);
   // This array, which is only read, may start where `output` does: the stretch then works in place.
   void may_be(const Operand& output);
+  // A `private` clause names it, so what it holds afterwards is unspecified.
+  void is_private();
   // The driver swaps this array, whose pointer the program keeps in these bytes (a pointer, a whole vector).
   // After the run, each holder has the bytes of the holder of the array that its handle names.
   void is_held_in(void* holder, std::size_t bytes);
