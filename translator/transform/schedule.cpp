@@ -237,7 +237,7 @@ private:
               Block body;
               bool has_bulk = false;
               for (const auto& [nest, is_bulk] : blocked.parts) {
-                Block placed = place_reordered(inside, nest);
+                const Block placed = place_reordered(inside, nest);
                 const bool is_one_launch = service_of(placed).launch_depth == 0;
                 if (is_bulk && !is_one_launch)
                   return false;
@@ -245,7 +245,7 @@ private:
                     is_bulk && (!needs_product || std::ranges::any_of(kernels_of(placed), [](const auto& kernel) {
                       return kernel->window.has_value();
                     }));
-                append(body, is_one_launch ? std::move(placed) : nest);
+                append(body, is_one_launch ? placed : nest);
               }
               if (has_bulk)
                 result = labelled({with_body(blocked.blocks, std::move(body))}, "a panel of a blocked factorisation");
