@@ -26,6 +26,12 @@ public:
     if (update_.kind != Kind::Assign || !update_.target->array || update_.target->operands.size() != 2 ||
         update_.target->field >= 0)
       return false;
+    // In either order, an element sees the pivot's row and column updated just if it lies past them.
+    if (!held_ && same(update_.target, at(columns_.var, rows_.var))) {
+      std::swap(rows_, columns_);
+      columns_.body = {update_};
+      rows_.body = {columns_};
+    }
     const Var k = pivots_.var, i = rows_.var, j = columns_.var;
     const auto is_other = [&](const Expr& node) {
       return node->array && !same(node, at(i, j)) && !same(node, at(i, k)) && !same(node, at(k, j));

@@ -12,6 +12,7 @@
 #include "transform/fuse.h"
 #include "transform/indirect.h"
 #include "transform/inspector.h"
+#include "transform/interchange.h"
 #include "transform/passes.h"
 #include "transform/products.h"
 #include "transform/reorder.h"
@@ -184,6 +185,8 @@ private:
   }
 
   Block place_loop(const Setting& setting, const Stmt& loop) {
+    if (const std::optional<Stmt> turned = may_reorder_ ? in_memory_order(setting, loop) : std::nullopt)
+      return place_loop(setting, *turned);
     if (std::optional<Block> products = extract_products(setting, loop, stretch_, false))
       return place(setting, *products);
     if (std::optional<Block> blocks =

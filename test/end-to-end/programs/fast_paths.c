@@ -73,8 +73,8 @@ static void programmes(int n) {
   unsigned(*mixed)[side] = (unsigned(*)[side])other;
 #pragma weft
   for (int k = 0; k < n; k++)
-    for (int i = 0; i < n; i++)
-      for (int j = 0; j < n; j++)
+    for (int j = 0; j < n; j++)
+      for (int i = 0; i < n; i++)
         mixed[i][j] = mixed[i][j] * 3U + (mixed[i][k] ^ mixed[k][j]);
   DIGEST("closure", (int*)other, side * side);
 #pragma weft

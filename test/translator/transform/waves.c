@@ -94,3 +94,19 @@ void every_other(int n, double u[n][n]) {
     for (int j = 2; j < n; j += 2)
       u[i][j] += u[i][j - 2] / 2;
 }
+
+// CHECK: :[[#@LINE+3]]: region
+// CHECK: threads over 'z', SIMD lanes along 'x', tiles shared with the launches around it
+void typed_backwards(int n, int steps, float u[n][n][n], float v[n][n][n]) {
+#pragma weft
+  for (int t = 0; t < steps; t++) {
+    for (int x = 1; x < n; x++)
+      for (int y = 1; y < n; y++)
+        for (int z = 1; z < n; z++)
+          v[z][y][x] = u[z - 1][y][x] + u[z][y - 1][x] + u[z][y][x - 1];
+    for (int x = 1; x < n; x++)
+      for (int y = 1; y < n; y++)
+        for (int z = 1; z < n; z++)
+          u[z][y][x] = v[z - 1][y][x] + v[z][y - 1][x] + v[z][y][x - 1];
+  }
+}
