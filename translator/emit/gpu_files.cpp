@@ -61,8 +61,12 @@ std::string kernel_text(const Unit& unit, const Stretch& stretch, const Kernel& 
   std::vector<std::function<std::string()>> prologue; // Printed once every parameter has its name.
   const std::vector<std::string> parameters =
       parameters_of(kernel, print, [&](const Array& array, const std::string& type) {
+        // A compiler may keep a restricted element in a register across a barrier, past another thread's store.
+        const bool is_shared = kernel.mapping == Mapping::block_per_iteration && kernel.written.contains(array);
         const std::string pointer = (opencl ? "__global " : "") + type + "*",
-                          restricted = pointer + (opencl ? " restrict " : " __restrict__ ");
+                          restricted = pointer + (is_shared ? " "
+                                                  : opencl  ? " restrict "
+                                                            : " __restrict__ ");
         const std::string name = print.names.declare(*array);
         if (array_types != nullptr)
           array_types->push_back(pointer);

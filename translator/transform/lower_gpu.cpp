@@ -74,9 +74,6 @@ public:
         changing_.insert(stmt.var);
       if (loop_depth(stmt) == 0 || stmt.kind == Kind::While)
         continue;
-      // PoCL miscompiles barriers in branches, unless there is one branch around the whole of an iteration.
-      if (stmt.kind == Kind::If && (around.size() > 1 || loop_depth(stmt.otherwise) > 0))
-        continue;
       if (stmt.kind == Kind::For)
         around.push_back(&stmt);
       Verdict verdict = stmt.kind == Kind::For ? classify(setting, stmt) : Verdict{Refusal{}, {}, {}, {}, {}, {}};
@@ -87,7 +84,8 @@ public:
           constant_trips(stmt).value_or(min_shared_trips) >= min_shared_trips) {
         nests.push_back(around);
         verdicts_.emplace(&stmt, std::move(verdict));
-      } else if (std::ranges::all_of(inputs_of(stmt), [&](const Expr& input) { return is_uniform(input); })) {
+      } else if (stmt.kind == Kind::If && loop_depth(stmt.otherwise) == 0 && is_uniform(stmt.value)) {
+        // PoCL 3.1 miscompiles barriers in an inner loop, or in both arms of a branch.
         find(setting.inside(stmt), stmt.body, around);
       }
       if (stmt.kind == Kind::For)
@@ -117,14 +115,19 @@ public:
       } else {
         result.push_back(with_body(stmt, lower(stmt.body, shared)));
         result.back().otherwise = lower(stmt.otherwise, shared);
-        // No race needs this one, but without it PoCL 3.1 loses the stores that end a loop's body.
-        if (stmt.kind == Kind::For)
-          result.push_back(barrier());
       }
     }
     finish_alone();
     rewrite(result, substituting(scalars));
     return result;
+  }
+
+  // A loop that is left to thread 0 keeps the whole block waiting, and PoCL 3.1 miscompiles it.
+  [[nodiscard]] bool shares_every_loop(const Block& block) const {
+    return std::ranges::all_of(block, [&](const Stmt& stmt) {
+      return verdicts_.contains(&stmt) ||
+             (!is_loop(stmt) && shares_every_loop(stmt.body) && shares_every_loop(stmt.otherwise));
+    });
   }
 
   std::vector<std::vector<const Stmt*>> nests;
@@ -269,7 +272,7 @@ void lower_for_gpu(const Setting& setting, const Stmt& original, Kernel& kernel)
       return depth == loop_depth(chunk) &&
              lane_cost(around.back()->body, around.back()->var) < lane_cost(chunk.body, chunk.var);
     });
-    if (coalesces != cooperation.nests.end()) {
+    if (coalesces != cooperation.nests.end() && cooperation.shares_every_loop(chunk.body)) {
       kernel.mapping = Mapping::block_per_iteration;
       kernel.spread[0] = typical_trips(*coalesces, own);
       kernel.gpu_plan =

@@ -11,9 +11,9 @@ void rows_first(int n, double a[n][n]) {
       a[i][j] = 0;
 }
 
-// CHECK: __global__ void loop_at_line_[[#@LINE+5]](
-// CHECK: for (Index j = {{.*}}threadIdx.x
+// CHECK: __global__ void loop_at_line_[[#@LINE+6]](
 // CHECK: for (Index i = {{.*}}threadIdx.y
+// CHECK: for (Index j = {{.*}}threadIdx.x
 void columns_first(int n, double a[n][n]) {
 #pragma weft
   for (int j = 0; j < n; j++)
