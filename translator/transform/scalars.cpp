@@ -78,8 +78,10 @@ void localise_in(Block& block, VarSet live, const Stmt* parent) {
       make_local(block, var, var);
     else if (!exposed.contains(var) && !live.contains(var))
       make_local(block, var, number(0, var->type));
-    else if (!exposed.contains(var) && effects.read.contains(var) && always_assigns(block, var))
-      block.push_back(assign(var, make_local(block, var, number(0, var->type)), block.back().location));
+    else if (!exposed.contains(var) && effects.read.contains(var) && always_assigns(block, var)) {
+      const Var local = make_local(block, var, number(0, var->type)); // It may move the block's statements.
+      block.push_back(assign(var, local, block.back().location));
+    }
   }
   split_lifetimes(block);
   for (Stmt& stmt : std::views::reverse(block)) {
